@@ -1,0 +1,244 @@
+/* libhepta: solve and score AI-contest tasks.
+ *
+ *     hepta_error err;
+ *     const hepta_task *task = hepta_task_find("speech", &err);
+ *     hepta_model *model = hepta_model_open(task, NULL, NULL, &err);
+ *     hepta_work *work = hepta_work_open(model, &err);
+ *
+ *     hepta_input input = {.path = "clip.wav"};
+ *     hepta_answer answer;
+ *     hepta_solve(work, &input, 1, &answer);
+ *     puts(answer.error.status == HEPTA_OK ? answer.text : answer.error.message);
+ *     hepta_answer_clear(&answer);
+ *
+ * Errors: a call that can fail returns false or NULL and fills the caller's hepta_error. The
+ * library never prints, and every close accepts NULL.
+ *
+ * Threads: tasks, models and data sets are constant, so any number of threads may share them.
+ * A workspace belongs to one thread at a time. Callbacks run on the calling thread.
+ *
+ * Text is UTF-8. Zero is the default for every field of every struct that the caller fills. */
+#ifndef HEPTA_H
+#define HEPTA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HEPTA_VERSION "0.1.0"
+#define HEPTA_API __attribute__((visibility("default")))
+
+/* The version of the library in use, which may be newer than HEPTA_VERSION. */
+HEPTA_API const char *hepta_version(void);
+
+/* Releases a string that the library gave to the caller. */
+HEPTA_API void hepta_free(void *memory);
+
+/* ---- Errors and progress ------------------------------------------------------------------ */
+
+typedef enum {
+    HEPTA_OK,
+    HEPTA_USAGE,     /* an unknown task or option, or a value that an option does not take */
+    HEPTA_BAD_INPUT, /* a file or field is not what the task reads */
+    HEPTA_TOO_LARGE, /* an input is past a stated limit */
+    HEPTA_NO_MODEL,  /* a model, or one of its files, is not there */
+    HEPTA_BAD_MODEL, /* a model is damaged or of another kind */
+    HEPTA_IO,        /* the file system refused */
+    HEPTA_NETWORK,   /* a server was out of reach, or refused */
+    HEPTA_NO_MEMORY,
+    HEPTA_CANCELLED, /* a callback asked to stop */
+    HEPTA_INTERNAL,  /* a fault in hepta or in a library under it */
+} hepta_status;
+
+typedef struct {
+    hepta_status status;
+    char message[1024]; /* one line: the file or field, the cause and the fix */
+} hepta_error;
+
+/* Hears about a long job. `total` is 0 when unknown. Return false to cancel the job. */
+typedef struct {
+    bool (*report)(void *user, const char *what, double done, double total);
+    void *user;
+} hepta_progress;
+
+/* ---- Tasks and their options -------------------------------------------------------------- */
+
+typedef enum { HEPTA_TEXT, HEPTA_CHOICE, HEPTA_INTEGER, HEPTA_NUMBER } hepta_option_type;
+
+/* An option is declared once and serves C callers and command-line flags alike. */
+typedef struct {
+    const char *name;
+    hepta_option_type type;
+    const char *values; /* for help: "NAME", or every choice as "int8|f32" */
+    const char *help;
+    const char *usual;   /* the default */
+    const char *contest; /* if not NULL, the default on the contest's routes and data sets */
+    double least, most;  /* of an integer or a number */
+    bool per_input;      /* may also be set on one hepta_input */
+} hepta_option;
+
+/* A value for an option. A list of settings ends with a NULL name, and NULL is the empty list. */
+typedef struct {
+    const char *name, *value;
+} hepta_setting;
+
+typedef struct {
+    const char *name;         /* "speech" */
+    const char *contest_name; /* "asr" */
+    const char *summary;
+    const char *route;             /* "/asr" */
+    int port;                      /* the contest's port for that route */
+    const hepta_option *options;   /* ends with a NULL name */
+    const char *const *extensions; /* of its input files, in lower case; ends with NULL */
+    const char *empty_answer;      /* JSON that keeps the place of an input that failed */
+    struct {
+        const char *flag; /* the server's flag for it, or NULL if the task has no such limit */
+        const char *unit;
+        double usual;
+    } limit; /* on the sum of hepta_measure over one request */
+} hepta_task;
+
+/* The tasks in turn, from index 0; NULL after the last. */
+HEPTA_API const hepta_task *hepta_task_at(size_t index);
+
+/* Finds a task by either of its names. */
+HEPTA_API const hepta_task *hepta_task_find(const char *name, hepta_error *err);
+
+/* ---- Solving ------------------------------------------------------------------------------ */
+
+typedef struct hepta_model hepta_model;
+typedef struct hepta_work hepta_work;
+
+/* Loads a task's model, fetching it first if it is not cached. `progress` may be NULL. */
+HEPTA_API hepta_model *hepta_model_open(const hepta_task *task, const hepta_setting *settings,
+                                        const hepta_progress *progress, hepta_error *err);
+HEPTA_API void hepta_model_close(hepta_model *model);
+
+/* Opens scratch memory and worker threads for one caller. Close it before its model. */
+HEPTA_API hepta_work *hepta_work_open(const hepta_model *model, hepta_error *err);
+HEPTA_API void hepta_work_close(hepta_work *work);
+
+/* One thing to solve: a file, or the bytes of one. */
+typedef struct {
+    const char *path; /* "-" is standard input; NULL to use `bytes` */
+    const void *bytes;
+    size_t size;
+    const char *name;              /* for messages; by default the path */
+    const hepta_setting *settings; /* per-input options, which override the model's */
+    bool contest;                  /* it came by the contest's route or data set */
+    double limit;                  /* if not 0, refuse it once it measures more than this */
+    void *tag;                     /* the caller's own */
+} hepta_input;
+
+typedef struct {
+    hepta_error error; /* the strings below are NULL unless its status is HEPTA_OK */
+    char *text;        /* the bare answer, for people */
+    char *prediction;  /* JSON: the answer as the contest wants it */
+    char *details;     /* a JSON object: the answer and what else is known */
+    char *warning;     /* NULL, or what was wrong with an input that was still solved */
+} hepta_answer;
+
+HEPTA_API void hepta_answer_clear(hepta_answer *answer);
+
+/* Solves inputs together and fills answers [count]. One bad input never affects another.
+ * Returns how many failed. */
+HEPTA_API size_t hepta_solve(hepta_work *work, const hepta_input *inputs, size_t count,
+                             hepta_answer *answers);
+
+/* A stream of inputs, for when they are many or arrive over time. */
+typedef struct {
+    /* Fills the next input, or returns false if there is none just now. It is asked again
+     * whenever there is room, so new inputs join the running batch. What the input points to
+     * must last until `done`. */
+    bool (*next)(void *user, hepta_input *input);
+    /* Called once for each input, in any order. The callee must clear the answer. */
+    void (*done)(void *user, void *tag, hepta_answer *answer);
+    /* May be NULL. Called often for each input under way; return false to cancel that input. */
+    bool (*advance)(void *user, void *tag, double fraction);
+    void *user;
+} hepta_feed;
+
+/* Returns when the feed has nothing more and every input is answered. */
+HEPTA_API void hepta_solve_feed(hepta_work *work, const hepta_feed *feed);
+
+/* The size of an input in task->limit.unit, found quickly; 0 if it cannot be read. */
+HEPTA_API double hepta_measure(const hepta_task *task, const hepta_input *input);
+
+/* ---- Data sets and scoring ---------------------------------------------------------------- */
+
+typedef struct hepta_dataset hepta_dataset;
+
+typedef struct {
+    const char *name;  /* as the data set spells it */
+    const char *path;  /* of the input file */
+    int64_t key;       /* what the organisers' client sends as "key" */
+    const char *truth; /* the right answer for people to read, or NULL if there is none */
+} hepta_item;
+
+/* Whether `path` is laid out as one of the task's data sets. */
+HEPTA_API bool hepta_dataset_at(const hepta_task *task, const char *path);
+HEPTA_API hepta_dataset *hepta_dataset_open(const hepta_task *task, const char *path,
+                                            hepta_error *err);
+HEPTA_API void hepta_dataset_close(hepta_dataset *set);
+HEPTA_API const hepta_task *hepta_dataset_task(const hepta_dataset *set);
+HEPTA_API size_t hepta_dataset_count(const hepta_dataset *set);
+HEPTA_API const hepta_item *hepta_dataset_item(const hepta_dataset *set, size_t index);
+
+/* Draws `count` items by seed and keeps their order. If `rest` is not NULL it receives the
+ * others. Close both before `set`. */
+HEPTA_API hepta_dataset *hepta_dataset_sample(const hepta_dataset *set, size_t count, uint64_t seed,
+                                              hepta_dataset **rest);
+
+/* Copies the items into `folder`, in the contest's layout. */
+HEPTA_API bool hepta_dataset_save(const hepta_dataset *set, const char *folder,
+                                  const hepta_progress *progress, hepta_error *err);
+
+/* Writes a few samples with their truth into `folder`, as a data set. */
+HEPTA_API bool hepta_dataset_demo(const hepta_task *task, const char *folder, hepta_error *err);
+
+/* Whether `json` has the form of one of the task's predictions. */
+HEPTA_API bool hepta_prediction_check(const hepta_task *task, const char *json, hepta_error *err);
+
+typedef struct {
+    double accuracy; /* the contest's figure */
+    char *json;      /* an object: "accuracy" and the breakdown */
+    char *text;      /* the same for people */
+} hepta_report;
+
+/* Scores a submission, given as the bytes of its file, and lists up to `worst` bad items.
+ * `name` is for messages. */
+HEPTA_API bool hepta_score(const hepta_dataset *truth, const char *name, const void *submission,
+                           size_t size, size_t worst, hepta_report *report, hepta_error *err);
+HEPTA_API void hepta_report_clear(hepta_report *report);
+
+/* ---- The model cache ---------------------------------------------------------------------- */
+
+typedef struct {
+    const char *name;   /* on the hub */
+    const char *commit; /* that this release pins */
+    const char *licence;
+    uint64_t bytes; /* of its weights */
+} hepta_known_model;
+
+/* The models that this release pins for a task, from index 0, the default first. */
+HEPTA_API const hepta_known_model *hepta_known_model_at(const hepta_task *task, size_t index);
+
+typedef enum {
+    HEPTA_MODEL_FIND,  /* make no request; fail unless it is all there */
+    HEPTA_MODEL_CHECK, /* the same, and compare every file with its digest */
+    HEPTA_MODEL_FETCH, /* download whatever is missing or damaged */
+} hepta_model_action;
+
+/* Returns the folder of a model, given by hub name or as a folder. Free it with hepta_free. */
+HEPTA_API char *hepta_model_locate(const hepta_task *task, const char *name,
+                                   hepta_model_action action, const hepta_progress *progress,
+                                   hepta_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,25 @@
+/* Users' text: reading it, ordering it, showing it. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/error.h"
+
+/* Bytes to UTF-8. They are UTF-8 unless a byte-order mark, which is dropped, says UTF-16. */
+GString *text_decode(const char *name, const void *bytes, size_t size, hepta_error *err);
+GString *text_read(const char *path, hepta_error *err);
+
+/* Like strcmp, but runs of digits compare as numbers. */
+int text_compare_naturally(const char *a, const char *b);
+
+/* Appends `text` as valid UTF-8 with control characters made spaces: one safe terminal line. */
+void text_append_line(GString *out, const char *text);
+
+/* Parses a whole string as a finite number, in any locale. */
+bool text_to_number(const char *text, double *number);
+
+/* A number with `decimals` places and a point in any locale: use text_fixed(x, 2).text. */
+typedef struct {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+} text_number;
+text_number text_fixed(double number, int decimals);
