@@ -1,0 +1,66 @@
+#include "nets/byte_tokens.h"
+
+#include "base/json.h"
+
+static void add(byte_tokens *tokens, const char *spelling, json id)
+{
+    int64_t at;
+    if (spelling && json_integer(id, &at) && at >= 0 && at < tokens->count &&
+        !tokens->spellings[at])
+        tokens->spellings[at] = g_strdup(spelling);
+}
+
+bool byte_tokens_read(byte_tokens *tokens, int count, const char *path, hepta_error *err)
+{
+    g_autoptr(json_doc) doc = json_read(path, err);
+    if (!doc)
+        return false;
+    if (!tokens->spellings)
+        *tokens = (byte_tokens){count, g_new0(char *, count)};
+
+    json root = json_root(doc), vocabulary = json_get(json_get(root, "model"), "vocab");
+    json_each (added, json_get(root, "added_tokens"))
+        add(tokens, json_string(json_get(added.value, "content"), NULL),
+            json_get(added.value, "id"));
+    json_each (entry, vocabulary.kind == JSON_OBJECT ? vocabulary : root)
+        add(tokens, entry.key, entry.value);
+    return true;
+}
+
+void byte_tokens_clear(byte_tokens *tokens)
+{
+    for (int i = 0; i < tokens->count; i++)
+        g_free(tokens->spellings[i]);
+    g_free(tokens->spellings);
+    *tokens = (byte_tokens){0};
+}
+
+int byte_tokens_find(const byte_tokens *tokens, const char *spelling)
+{
+    for (int i = tokens->count - 1; i >= 0; i--)
+        if (g_strcmp0(tokens->spellings[i], spelling) == 0)
+            return i;
+    return -1;
+}
+
+/* A printable Latin-1 byte is spelled as itself. The other 68 (0 to 32, 127 to 160, and 173) are
+ * spelled U+0100 onwards, in order. */
+static char byte_of(gunichar c)
+{
+    if (c < 256)
+        return (char)c;
+    c -= 256;
+    return (char)(c <= 32 ? c : c <= 66 ? c - 33 + 127 : 173);
+}
+
+char *byte_tokens_decode(const byte_tokens *tokens, const int *ids, int count)
+{
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < count; i++)
+        for (const char *at = tokens->spellings[ids[i]]; at && *at; at = g_utf8_next_char(at))
+            g_string_append_c(text, byte_of(g_utf8_get_char(at)));
+
+    for (const char *bad = text->str; !g_utf8_validate_len(bad, text->str + text->len - bad, &bad);)
+        g_string_erase(text, bad - text->str, 1);
+    return g_string_free(text, FALSE);
+}

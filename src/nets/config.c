@@ -1,0 +1,50 @@
+#include "nets/config.h"
+
+enum { WIDEST = 1 << 15, MOST_TOKENS = 1 << 20 };
+
+static bool read_size(json root, const char *key, int least, int most, int *size, hepta_error *err)
+{
+    int64_t value;
+    if (!json_integer(json_get(root, key), &value) || value < least || value > most)
+        return fail(err, HEPTA_BAD_MODEL, "%s must be a whole number from %d to %d", key, least,
+                    most);
+    *size = (int)value;
+    return true;
+}
+
+static bool read_heads(json root, const char *key, int width, int *heads, hepta_error *err)
+{
+    if (!read_size(root, key, 1, width, heads, err))
+        return false;
+    if (width % (*heads * NN_HEAD_STEP) != 0 || width / *heads > NN_HEAD_MOST)
+        return fail(err, HEPTA_BAD_MODEL, "%s: a head's width must be a multiple of %d, up to %d",
+                    key, NN_HEAD_STEP, NN_HEAD_MOST);
+    return true;
+}
+
+static bool expect(json root, const char *key, const char *wanted, hepta_error *err)
+{
+    g_autofree char *found = json_print(json_get(root, key));
+    return g_str_equal(found, wanted) ||
+           fail(err, HEPTA_BAD_MODEL, "%s is %s; use a model that has %s", key, found, wanted);
+}
+
+bool config_whisper(json root, whisper_config *c, hepta_error *err)
+{
+    int positions;
+    return expect(root, "model_type", "\"whisper\"", err) &&
+           (json_get(root, "activation_function").kind == JSON_ABSENT ||
+            expect(root, "activation_function", "\"gelu\"", err)) &&
+           read_size(root, "max_source_positions", WHISPER_POSITIONS, WHISPER_POSITIONS, &positions,
+                     err) &&
+           read_size(root, "max_target_positions", 16, 4096, &c->text_positions, err) &&
+           read_size(root, "num_mel_bins", 1, 512, &c->bands, err) &&
+           read_size(root, "d_model", 1, WIDEST, &c->width, err) &&
+           read_size(root, "vocab_size", 1, MOST_TOKENS, &c->vocabulary, err) &&
+           read_size(root, "encoder_layers", 1, WHISPER_MAX_LAYERS, &c->encoder.layers, err) &&
+           read_size(root, "decoder_layers", 1, WHISPER_MAX_LAYERS, &c->decoder.layers, err) &&
+           read_size(root, "encoder_ffn_dim", 1, WIDEST, &c->encoder.hidden, err) &&
+           read_size(root, "decoder_ffn_dim", 1, WIDEST, &c->decoder.hidden, err) &&
+           read_heads(root, "encoder_attention_heads", c->width, &c->encoder.heads, err) &&
+           read_heads(root, "decoder_attention_heads", c->width, &c->decoder.heads, err);
+}

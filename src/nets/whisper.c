@@ -1,0 +1,178 @@
+#include "nets/whisper.h"
+
+#include <assert.h>
+
+#define EPSILON 1e-5F
+
+static void load_layer(whisper_layer *layer, nn_loader *l, int width, int hidden, bool decoder)
+{
+    layer->self_norm = nn_load_norm(l, "self_attn_layer_norm", width, EPSILON);
+    layer->self_qkv =
+        nn_load_linear(l, "self_attn.q_proj+self_attn.k_proj+self_attn.v_proj", width, width);
+    layer->self_out = nn_load_linear(l, "self_attn.out_proj", width, width);
+    if (decoder) {
+        layer->cross_norm = nn_load_norm(l, "encoder_attn_layer_norm", width, EPSILON);
+        layer->cross_q = nn_load_linear(l, "encoder_attn.q_proj", width, width);
+        layer->cross_kv =
+            nn_load_linear(l, "encoder_attn.k_proj+encoder_attn.v_proj", width, width);
+        layer->cross_out = nn_load_linear(l, "encoder_attn.out_proj", width, width);
+    }
+    layer->mlp_norm = nn_load_norm(l, "final_layer_norm", width, EPSILON);
+    layer->up = nn_load_linear(l, "fc1", hidden, width);
+    layer->down = nn_load_linear(l, "fc2", width, hidden);
+}
+
+bool whisper_load(whisper *net, nn_loader *l, const whisper_config *config, hepta_error *err)
+{
+    const int width = config->width;
+    net->config = *config;
+
+    /* The largest matrices come first, while there is most room to unpack them. */
+    nn_load_scope(l, "%s", "");
+    const char *embedding = "model.decoder.embed_tokens";
+    net->tokens = nn_load_table(l, embedding, config->vocabulary, width);
+    net->logits = nn_load_linear(l, nn_load_has(l, "proj_out.weight") ? "proj_out" : embedding,
+                                 config->vocabulary, width);
+
+    nn_load_scope(l, "model.encoder.");
+    net->conv1 = nn_load_conv1d(l, "conv1", width, config->bands, 3, NN_EXACT_PRODUCT);
+    net->conv2 = nn_load_conv1d(l, "conv2", width, width, 3, NN_PRODUCT);
+    net->sound_positions = nn_load_tensor(l, "embed_positions", WHISPER_POSITIONS, width);
+    net->encoder_norm = nn_load_norm(l, "layer_norm", width, EPSILON);
+    for (int i = 0; i < config->encoder.layers; i++) {
+        nn_load_scope(l, "model.encoder.layers.%d.", i);
+        load_layer(&net->encoder[i], l, width, config->encoder.hidden, false);
+    }
+
+    nn_load_scope(l, "model.decoder.");
+    net->text_positions = nn_load_table(l, "embed_positions", config->text_positions, width);
+    net->decoder_norm = nn_load_norm(l, "layer_norm", width, EPSILON);
+    for (int i = 0; i < config->decoder.layers; i++) {
+        nn_load_scope(l, "model.decoder.layers.%d.", i);
+        load_layer(&net->decoder[i], l, width, config->decoder.hidden, true);
+    }
+    return mel_load(&net->mel, l, config->bands, err);
+}
+
+whisper_state whisper_state_open(const whisper *net, nn_stream *s)
+{
+    whisper_stack d = net->config.decoder;
+    int head_width = net->config.width / d.heads;
+    return (whisper_state){
+        nn_cache_open(s, d.layers, d.heads, head_width, WHISPER_POSITIONS),
+        nn_cache_open(s, d.layers, d.heads, head_width, net->config.text_positions)};
+}
+
+void whisper_state_close(nn_stream *s, whisper_state *state)
+{
+    nn_cache_close(s, &state->sound);
+    nn_cache_close(s, &state->text);
+}
+
+/* The nth of the equal parts that a joined matrix wrote side by side. */
+static nn_tensor part(nn_tensor joined, int width, int n)
+{
+    return nn_cols(joined, n * width, width);
+}
+
+/* Scratch with a row of zeros before and after, for a convolution of size 3. */
+static nn_tensor padded(nn_stream *s, int rows, int cols)
+{
+    nn_tensor t = nn_scratch(s, rows + 2, cols);
+    nn_upload(s, nn_rows(t, 0, 1), NULL);
+    nn_upload(s, nn_rows(t, rows + 1, 1), NULL);
+    return t;
+}
+
+static void feed_forward(nn_stream *s, nn_tensor x, const whisper_layer *layer)
+{
+    int mark = nn_mark(s);
+    nn_tensor hidden = nn_scratch(s, x.rows, layer->up.rows);
+    nn_linear(s, hidden, x, &layer->up,
+              (nn_fused){.norm = &layer->mlp_norm, .activation = NN_GELU});
+    nn_linear(s, x, hidden, &layer->down, (nn_fused){.add = x});
+    nn_release(s, mark);
+}
+
+nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features)
+{
+    const int width = net->config.width;
+    nn_tensor x = nn_scratch(s, WHISPER_POSITIONS, width);
+    int mark = nn_mark(s);
+
+    nn_tensor wide = padded(s, WHISPER_FRAMES, width),
+              mel = padded(s, WHISPER_FRAMES, net->config.bands);
+    nn_upload(s, nn_rows(mel, 1, WHISPER_FRAMES), features);
+    nn_linear(s, nn_rows(wide, 1, WHISPER_FRAMES), nn_windows(mel, 3, 1), &net->conv1,
+              (nn_fused){.activation = NN_GELU});
+    nn_linear(s, x, nn_windows(wide, 3, 2), &net->conv2,
+              (nn_fused){.activation = NN_GELU, .add = net->sound_positions});
+    nn_release(s, mark);
+
+    for (int i = 0; i < net->config.encoder.layers; i++) {
+        const whisper_layer *layer = &net->encoder[i];
+        nn_tensor qkv = nn_scratch(s, x.rows, 3 * width), mixed = nn_scratch(s, x.rows, width);
+        nn_linear(s, qkv, x, &layer->self_qkv, (nn_fused){.norm = &layer->self_norm});
+        nn_attention(s, mixed, part(qkv, width, 0), part(qkv, width, 1), part(qkv, width, 2),
+                     net->config.encoder.heads);
+        nn_linear(s, x, mixed, &layer->self_out, (nn_fused){.add = x});
+        nn_release(s, mark);
+        feed_forward(s, x, layer);
+    }
+    nn_normalise(s, x, x, &net->encoder_norm);
+    return x;
+}
+
+void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded, const whisper_state *state)
+{
+    const int width = net->config.width;
+    nn_place places[WHISPER_POSITIONS];
+    for (int p = 0; p < WHISPER_POSITIONS; p++)
+        places[p] = (nn_place){&state->sound, p};
+
+    int mark = nn_mark(s);
+    nn_tensor kv = nn_scratch(s, WHISPER_POSITIONS, 2 * width);
+    for (int i = 0; i < net->config.decoder.layers; i++) {
+        nn_linear(s, kv, encoded, &net->decoder[i].cross_kv, (nn_fused){0});
+        nn_remember(s, part(kv, width, 0), part(kv, width, 1), i, places);
+    }
+    nn_release(s, mark);
+}
+
+nn_tensor whisper_decode(const whisper *net, nn_stream *s, const whisper_row *rows, int count)
+{
+    assert(count <= WHISPER_MAX_ROWS);
+    const int width = net->config.width;
+    int tokens[WHISPER_MAX_ROWS] = {0}, positions[WHISPER_MAX_ROWS] = {0};
+    nn_place in_text[WHISPER_MAX_ROWS] = {0}, all_sound[WHISPER_MAX_ROWS] = {0};
+    for (int r = 0; r < count; r++) {
+        tokens[r] = rows[r].token;
+        positions[r] = rows[r].position;
+        in_text[r] = (nn_place){&rows[r].state->text, rows[r].position};
+        all_sound[r] = (nn_place){&rows[r].state->sound, WHISPER_POSITIONS - 1};
+    }
+
+    nn_tensor logits = nn_scratch(s, count, net->config.vocabulary);
+    int mark = nn_mark(s);
+    nn_tensor x = nn_scratch(s, count, width), mixed = nn_scratch(s, count, width);
+    nn_tensor qkv = nn_scratch(s, count, 3 * width), queries = part(qkv, width, 0);
+    nn_lookup(s, x, &net->tokens, tokens, false);
+    nn_lookup(s, x, &net->text_positions, positions, true);
+
+    for (int i = 0; i < net->config.decoder.layers; i++) {
+        const whisper_layer *layer = &net->decoder[i];
+        nn_linear(s, qkv, x, &layer->self_qkv, (nn_fused){.norm = &layer->self_norm});
+        nn_remember(s, part(qkv, width, 1), part(qkv, width, 2), i, in_text);
+        nn_recall(s, mixed, queries, i, in_text);
+        nn_linear(s, x, mixed, &layer->self_out, (nn_fused){.add = x});
+
+        nn_linear(s, queries, x, &layer->cross_q, (nn_fused){.norm = &layer->cross_norm});
+        nn_recall(s, mixed, queries, i, all_sound);
+        nn_linear(s, x, mixed, &layer->cross_out, (nn_fused){.add = x});
+
+        feed_forward(s, x, layer);
+    }
+    nn_linear(s, logits, x, &net->logits, (nn_fused){.norm = &net->decoder_norm});
+    nn_release(s, mark);
+    return logits;
+}

@@ -1,0 +1,93 @@
+/* What the files of the CPU back end share.
+ *
+ * Our pool is the only source of threads. Each worker runs oneDNN single-threaded on a tile that
+ * fits its cache, and does what surrounds the product while the tile is still there. */
+#pragma once
+
+#include <dnnl.h>
+
+#include "nn/backend.h"
+#include "nn/cpu/kernels.h"
+
+typedef struct {
+    dnnl_engine_t engine;
+    const cpu_kernels *kernels;
+    bool half_attention; /* bf16, only where the hardware multiplies it */
+    int weight_limit;    /* 127; or 63 without VNNI, whose 16-bit sums would saturate */
+} cpu_device;
+
+typedef enum { GEMM_F32, GEMM_BF16, GEMM_INT8 } gemm_type;
+
+/* c [m, n] = a [m, k] * b [k, n], with b packed. INT8 is u8 * s8 into s32; the others give f32. */
+typedef struct {
+    gemm_type type;
+    int k, n;
+} gemm_shape;
+
+enum { GEMM_PLANS = 256 };
+
+/* A worker's buffers. Slot 0's `shared` is read by all workers during one operation. */
+typedef enum {
+    BUFFER_A,
+    BUFFER_C,
+    BUFFER_ROW,
+    BUFFER_B,
+    BUFFER_P,
+    BUFFER_SHARED,
+    BUFFER_DNNL,
+    BUFFERS
+} cpu_buffer;
+
+typedef struct {
+    const cpu_device *device;
+    dnnl_stream_t stream;
+    struct gemm_plan *plans[GEMM_PLANS]; /* a hash table that forgets when it is crowded */
+    struct {
+        void *memory;
+        size_t bytes;
+    } buffers[BUFFERS];
+    hepta_error error;
+} cpu_worker;
+
+static inline float *cpu_row(nn_tensor t, int row)
+{
+    return t.memory ? (float *)t.memory + t.offset + (size_t)row * t.stride : NULL;
+}
+
+static inline int cpu_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int cpu_parts(int count, int size)
+{
+    return (count + size - 1) / size;
+}
+
+/* cpu.c */
+typedef void cpu_job(const void *context, int index, cpu_worker *w);
+/* Runs a job on the pool, and moves any worker's failure to the stream. */
+void cpu_run(nn_stream *s, int count, cpu_job *job, const void *context);
+/* At least `bytes`, kept between calls; NULL, and w->error, if there is no room. */
+void *cpu_reserve(cpu_worker *w, cpu_buffer which, size_t bytes);
+
+/* gemm.c: each reports failure in w->error. */
+size_t gemm_packed_bytes(cpu_worker *w, gemm_shape shape);
+/* `b` is [k, n], or [n, k] if `transposed`, of the product's own element type. */
+void gemm_pack(cpu_worker *w, gemm_shape shape, void *packed, const void *b, bool transposed);
+void gemm_run(cpu_worker *w, gemm_shape shape, int m, void *c, const void *a, const void *packed);
+void gemm_forget(cpu_worker *w);
+
+/* linear.c */
+size_t cpu_packed_bytes(nn_stream *s, const nn_matrix *m);
+void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *values);
+void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused);
+void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add);
+
+/* attention.c */
+void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
+                   int heads);
+size_t cpu_cache_bytes(const nn_device *device, const nn_cache *cache);
+void cpu_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer,
+                  const nn_place *places);
+void cpu_recall(nn_stream *s, nn_tensor out, nn_tensor queries, int layer, const nn_place *places);

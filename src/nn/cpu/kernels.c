@@ -1,0 +1,259 @@
+#include "nn/cpu/kernels.h"
+
+#include <math.h>
+
+#include "nn/cpu/simd.h"
+
+#define LOG2_E 1.44269504F
+
+static void normalise(float *out, const float *in, const float *gain, const float *bias,
+                      float epsilon, int count)
+{
+    vf sum = {0}, squares = {0};
+    EACH_VECTOR(count, sum += load(in + i, n));
+    float mean = sum_of(sum) / (float)count;
+    EACH_VECTOR(count, vf d = load_or(in + i, n, mean) - mean; squares += d * d);
+    float scale = 1 / sqrtf(sum_of(squares) / (float)count + epsilon);
+    EACH_VECTOR(count,
+                store(out + i,
+                      (load(in + i, n) - mean) * scale * load(gain + i, n) + load(bias + i, n), n));
+}
+
+/* A Walsh-Hadamard transform. The fixed, arbitrary signs in front keep a row's mean from piling
+ * up in one output. */
+static void rotate(float *out, const float *in, int count)
+{
+    enum { VECTORS = ROTATION_BLOCK / LANES };
+    const uint64_t signs = 0x9e3779b97f4a7c15U;
+    const vi lanes = lane_numbers();
+    int at = 0;
+    for (; at + ROTATION_BLOCK <= count; at += ROTATION_BLOCK) {
+        vf v[VECTORS];
+        UNROLL
+        for (int j = 0; j < VECTORS; j++) {
+            vi negative = ((1 << lanes) & (uint16_t)(signs >> (j * LANES))) != 0;
+            v[j] = load(in + at + j * LANES, LANES) *
+                   choose_lanes(negative, splat(-0.125F), splat(0.125F));
+            UNROLL
+            for (int step = 1; step < LANES; step *= 2)
+                v[j] = partner(v[j], step) +
+                       v[j] * choose_lanes((lanes & step) != 0, splat(-1), splat(1));
+        }
+        UNROLL
+        for (int step = 1; step < VECTORS; step *= 2) {
+            UNROLL
+            for (int j = 0; j < VECTORS; j++)
+                if (j & step) {
+                    vf low = v[j - step];
+                    v[j - step] = low + v[j];
+                    v[j] = low - v[j];
+                }
+        }
+        UNROLL
+        for (int j = 0; j < VECTORS; j++)
+            store(out + at + j * LANES, v[j], LANES);
+    }
+    for (; at < count; at++)
+        out[at] = in[at];
+}
+
+/* The greatest of `in`, or of its magnitudes. Four chains hide the latency of each comparison. */
+INLINE float peak(const float *in, int count, bool absolute)
+{
+    const float least = absolute ? 0 : -INFINITY;
+    vf top[4] = {splat(least), splat(least), splat(least), splat(least)};
+    for (; count >= 4 * LANES; count -= 4 * LANES, in += 4 * LANES) {
+        UNROLL
+        for (int j = 0; j < 4; j++) {
+            vf v = load(in + j * LANES, LANES);
+            top[j] = larger(top[j], absolute ? magnitude(v) : v);
+        }
+    }
+    EACH_VECTOR(count, vf v = load_or(in + i, n, least);
+                top[0] = larger(top[0], absolute ? magnitude(v) : v));
+    return largest_of(larger(larger(top[0], top[1]), larger(top[2], top[3])));
+}
+
+static float quantise(void *out, const float *in, int count, int limit, int zero)
+{
+    float top = peak(in, count, true);
+    float steps = top > 1e-30F ? (float)limit / top : 0, rounder = ROUNDER + (float)zero;
+    EACH_VECTOR(count, store_bytes((char *)out + i, (vi)(load(in + i, n) * steps + rounder), n));
+    return top / (float)limit;
+}
+
+/* x * Phi(x), with erfc from Abramowitz and Stegun 7.1.26, which is good to 1.5e-7. */
+INLINE vf gelu(vf x)
+{
+    vf size = magnitude(x), t = 1 / (1 + 0.23164189F * size);
+    vf series =
+        ((((0.5307027145F * t - 0.7265760135F) * t + 0.7107068705F) * t - 0.142248368F) * t +
+         0.127414796F) *
+        t;
+    return larger(x, splat(0)) - size * series * power_of_two(x * x * (-0.5F * LOG2_E), false);
+}
+
+INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, int i, int n)
+{
+    if (panel->column_scales) {
+        vi sums = (vi)v - (vi)load(panel->column_offsets + i, n);
+        v = __builtin_convertvector(sums, vf) * (load(panel->column_scales + i, n) * row_scale);
+    }
+    if (panel->bias)
+        v += load(panel->bias + i, n);
+    return panel->activation == NN_GELU ? gelu(v) : panel->activation == NN_SQUARE ? v * v : v;
+}
+
+static void finish(float *out, const void *sums, float row_scale, const panel_finish *panel,
+                   const float *add, int count)
+{
+    const panel_finish local = *panel; /* which stores to `out` cannot change */
+    EACH_VECTOR(count,
+                vf v = finish_vector(load((const float *)sums + i, n), row_scale, &local, i, n);
+                store(out + i, add ? v + load(add + i, n) : v, n));
+}
+
+INLINE void store_as(void *out, int i, vf v, int n, bool half)
+{
+    if (half)
+        store_bf16((uint16_t *)out + i, v, n);
+    else
+        store((float *)out + i, v, n);
+}
+
+static void scale(void *out, const float *in, float factor, int count, bool half)
+{
+    EACH_VECTOR(count, store_as(out, i, load(in + i, n) * factor, n, half));
+}
+
+INLINE float exponentiate_as(void *out, const float *in, int count, bool half)
+{
+    float top = peak(in, count, false);
+    vf sum = {0};
+    EACH_VECTOR(count, vf v = power_of_two(load_or(in + i, n, -INFINITY) - top, half); sum += v;
+                store_as(out, i, v, n, half));
+    return sum_of(sum);
+}
+
+static float exponentiate(void *out, const float *in, int count, bool half)
+{
+    return half ? exponentiate_as(out, in, count, true) : exponentiate_as(out, in, count, false);
+}
+
+static void remember(const cached_head *head, int position, const float *key, const float *value)
+{
+    const int width = head->width;
+    size_t key_at = (size_t)(position / KEY_BLOCK) * KEY_BLOCK * width + position % KEY_BLOCK;
+    size_t value_at = (size_t)position * width;
+    if (head->key_scales) {
+        float rotated[NN_HEAD_MOST] = {0};
+        int8_t bytes[NN_HEAD_MOST] = {0}, *keys = (int8_t *)head->keys + key_at;
+        rotate(rotated, key, width);
+        head->key_scales[position] = quantise(bytes, rotated, width, INT8_MAX, 0);
+        head->value_scales[position] =
+            quantise((int8_t *)head->values + value_at, value, width, INT8_MAX, 0);
+        UNROLL
+        for (int d = 0; d < width; d++)
+            keys[d * KEY_BLOCK] = bytes[d];
+    } else {
+        memcpy((float *)head->values + value_at, value, sizeof *value * width);
+        for (int d = 0; d < width; d++)
+            ((float *)head->keys)[key_at + (size_t)d * KEY_BLOCK] = key[d];
+    }
+}
+
+/* A cache is read once a step, straight from memory, so ask for what lies a few pages on. */
+enum { AHEAD = 2048 };
+
+INLINE vf load_cached(const void *from, size_t at, bool bytes)
+{
+    return bytes ? load_int8((const int8_t *)from + at) : load((const float *)from + at, LANES);
+}
+
+INLINE void score_keys(float *scores, const float *query, const cached_head *head, int count,
+                       bool bytes)
+{
+    const int width = head->width;
+    for (int first = 0; first < count; first += LANES) {
+        size_t at = (size_t)(first / KEY_BLOCK) * KEY_BLOCK * width + first % KEY_BLOCK;
+        vf sums[4] = {{0}};
+        for (int d = 0; d < width; d += 4, at += 4 * KEY_BLOCK) {
+            if (bytes)
+                __builtin_prefetch((const int8_t *)head->keys + at + AHEAD);
+            UNROLL
+            for (int j = 0; j < 4; j++)
+                sums[j] += query[d + j] * load_cached(head->keys, at + j * KEY_BLOCK, bytes);
+        }
+        vf sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        store(scores + first, bytes ? sum * load(head->key_scales + first, LANES) : sum, LANES);
+    }
+}
+
+/* `vectors` vectors of the output, from element `first`. */
+INLINE void mix_values(float *out, const float *weights, float factor, const cached_head *head,
+                       int count, int first, int vectors, bool bytes)
+{
+    vf sums[4] = {{0}};
+    for (int p = 0; p < count; p++) {
+        size_t at = (size_t)p * head->width + first;
+        float weight = bytes ? weights[p] * head->value_scales[p] : weights[p];
+        if (bytes)
+            __builtin_prefetch((const int8_t *)head->values + at + AHEAD);
+        UNROLL
+        for (int j = 0; j < vectors; j++)
+            sums[j] += weight * load_cached(head->values, at + j * LANES, bytes);
+    }
+    UNROLL
+    for (int j = 0; j < vectors; j++)
+        store(out + first + j * LANES, sums[j] * factor, LANES);
+}
+
+INLINE void recall_as(float *out, const float *query, const cached_head *head, int count,
+                      float *scores, bool bytes)
+{
+    const int width = head->width;
+    float scaled[NN_HEAD_MOST] = {0};
+    scale(scaled, query, LOG2_E / sqrtf((float)width), width, false);
+    if (bytes)
+        rotate(scaled, scaled, width);
+    score_keys(scores, scaled, head, count, bytes);
+    float factor = 1 / exponentiate(scores, scores, count, false);
+
+    int first = 0;
+    for (; first + 4 * LANES <= width; first += 4 * LANES)
+        mix_values(out, scores, factor, head, count, first, 4, bytes);
+    for (; first < width; first += LANES)
+        mix_values(out, scores, factor, head, count, first, 1, bytes);
+}
+
+static void recall(float *out, const float *query, const cached_head *head, int count,
+                   float *scores)
+{
+    if (head->key_scales)
+        recall_as(out, query, head, count, scores, true);
+    else
+        recall_as(out, query, head, count, scores, false);
+}
+
+static nn_choice choose(const float *scores, const float *bias, int count)
+{
+    float top = peak(scores, count, false);
+    vf sum = {0}, best = splat(-INFINITY);
+    vi where = {0};
+    EACH_VECTOR(count, vf v = load_or(scores + i, n, -INFINITY);
+                sum += power_of_two((v - top) * LOG2_E, false); v += load(bias + i, n);
+                vi better = v > best; best = choose_lanes(better, v, best);
+                where = (better & (lane_numbers() + i)) | (~better & where));
+
+    int lane = 0;
+    for (int j = 1; j < LANES; j++)
+        if (best[j] > best[lane] || (best[j] == best[lane] && where[j] < where[lane]))
+            lane = j;
+    return (nn_choice){where[lane], scores[where[lane]] - top - logf(sum_of(sum))};
+}
+
+#define DEFINE_KERNELS(isa) \
+    const cpu_kernels cpu_kernels_##isa = {normalise,    rotate,   quantise, finish, scale, \
+                                           exponentiate, remember, recall,   choose}
+#define DEFINE_KERNELS_FOR(isa) DEFINE_KERNELS(isa)
+DEFINE_KERNELS_FOR(KERNELS_ISA);

@@ -1,0 +1,59 @@
+/* The loops around oneDNN's products. kernels.c is compiled once for each instruction set. */
+#pragma once
+
+#include "nn/nn.h"
+
+enum {
+    ROTATION_BLOCK = 64,
+    KEY_BLOCK = 16, /* cached keys lie in blocks of [head_width, KEY_BLOCK] */
+};
+
+/* The end of a product, for one panel of its columns. Pointers start at that panel. */
+typedef struct {
+    const float *column_scales; /* NULL for an f32 product */
+    const int32_t *column_offsets;
+    const float *bias; /* may be NULL */
+    nn_activation activation;
+} panel_finish;
+
+/* One head of one layer of an nn_cache. Elements are int8 if there are scales, else f32. */
+typedef struct {
+    void *keys;                       /* [positions / KEY_BLOCK, width, KEY_BLOCK] */
+    void *values;                     /* [positions, width] */
+    float *key_scales, *value_scales; /* [positions] */
+    int width;
+} cached_head;
+
+typedef struct {
+
+    void (*normalise)(float *out, const float *in, const float *gain, const float *bias,
+                      float epsilon, int count);
+
+    /* An orthogonal map of each whole ROTATION_BLOCK, which spreads an outlier over its block.
+     * Products of rotated rows equal those of the rows, and lose far less to rounding. */
+    void (*rotate)(float *out, const float *in, int count);
+
+    /* Rounds to bytes in zero +- limit, and returns the size of a step. */
+    float (*quantise)(void *out, const float *in, int count, int limit, int zero);
+
+    /* One row: out = activation((sums - offsets) * scales + bias) + add. `add` may be NULL. */
+    void (*finish)(float *out, const void *sums, float row_scale, const panel_finish *panel,
+                   const float *add, int count);
+
+    /* out = in * scale, as bf16 if `half`, else f32. */
+    void (*scale)(void *out, const float *in, float scale, int count, bool half);
+
+    /* out = 2^(in - max(in)), as bf16 if `half`, else f32; returns their sum. */
+    float (*exponentiate)(void *out, const float *in, int count, bool half);
+
+    void (*remember)(const cached_head *head, int position, const float *key, const float *value);
+
+    /* Attention of one query to the first `count` positions. `scores` is scratch: count floats,
+     * rounded up to a KEY_BLOCK. */
+    void (*recall)(float *out, const float *query, const cached_head *head, int count,
+                   float *scores);
+
+    nn_choice (*choose)(const float *scores, const float *bias, int count);
+} cpu_kernels;
+
+extern const cpu_kernels cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;

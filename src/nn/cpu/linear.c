@@ -1,0 +1,238 @@
+/* nn_linear and nn_lookup, and the packed form of their weights.
+ *
+ * A product's outputs are cut into panels, each packed on its own:
+ *
+ *     oneDNN's layout of [inputs, PANEL]  |  in int8: scales [PANEL]  |  offsets [PANEL]
+ *
+ * In int8, both the weights of an output and a row of input are rotated (kernels.h), then rounded
+ * with a scale of their own. Inputs are stored plus 128, as the hardware wants them unsigned, and
+ * `offsets` takes that out again. Many rows are shared out in tiles; a few rows, by panel. */
+#include "nn/cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef PANEL
+#define PANEL 192
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS 96
+#endif
+enum { INPUT_ZERO = 128 };
+
+typedef struct {
+    nn_tensor out, in;
+    const nn_matrix *weights;
+    nn_fused fused;
+    gemm_shape shape;
+    int tile_rows;
+    int panels, panels_a_part;
+    const struct tile *shared;
+} product;
+
+/* Rows of input, ready to multiply. */
+typedef struct tile {
+    int first, rows;
+    void *elements; /* [rows, inputs] */
+    float scales[TILE_ROWS];
+} tile;
+
+static gemm_shape shape_of(const nn_stream *s, const nn_matrix *m)
+{
+    bool narrow = m->use == NN_PRODUCT && s->device->precision == NN_INT8;
+    return (gemm_shape){narrow ? GEMM_INT8 : GEMM_F32, m->cols, PANEL};
+}
+
+static size_t element_bytes(gemm_shape shape)
+{
+    return shape.type == GEMM_INT8 ? 1 : sizeof(float);
+}
+
+static size_t trailer_bytes(gemm_shape shape)
+{
+    return shape.type == GEMM_INT8 ? PANEL * (sizeof(float) + sizeof(int32_t)) : 0;
+}
+
+static bool half_table(const nn_stream *s)
+{
+    return s->device->precision == NN_INT8;
+}
+
+typedef struct {
+    gemm_shape shape;
+    size_t *bytes;
+} size_job;
+
+static void size_panel(const void *context, int index, cpu_worker *w)
+{
+    const size_job *j = context;
+    *j->bytes = gemm_packed_bytes(w, j->shape) + trailer_bytes(j->shape);
+}
+
+size_t cpu_packed_bytes(nn_stream *s, const nn_matrix *m)
+{
+    if (m->use == NN_TABLE)
+        return (size_t)m->rows * m->cols * (half_table(s) ? sizeof(uint16_t) : sizeof(float));
+    size_t bytes = 0;
+    cpu_run(s, 1, size_panel, &(size_job){shape_of(s, m), &bytes});
+    return bytes * cpu_parts(m->rows, PANEL);
+}
+
+typedef struct {
+    char *packed;
+    const nn_matrix *weights;
+    const float *values;
+    gemm_shape shape;
+} pack_job;
+
+static void pack_panel(const void *context, int panel, cpu_worker *w)
+{
+    const pack_job *j = context;
+    const cpu_kernels *kernels = w->device->kernels;
+    int inputs = j->shape.k, outputs = cpu_min(PANEL, j->weights->rows - panel * PANEL);
+    size_t row_bytes = inputs * element_bytes(j->shape), body = gemm_packed_bytes(w, j->shape);
+    int8_t *plain = cpu_reserve(w, BUFFER_B, PANEL * row_bytes);
+    float *rotated = cpu_reserve(w, BUFFER_ROW, inputs * sizeof *rotated);
+    if (!body || !plain || !rotated)
+        return;
+
+    char *packed = j->packed + panel * (body + trailer_bytes(j->shape));
+    const float *values = j->values + (size_t)panel * PANEL * inputs;
+    memset(plain, 0, PANEL * row_bytes);
+    if (j->shape.type == GEMM_INT8) {
+        float *scales = (float *)(packed + body);
+        int32_t *offsets = (int32_t *)(scales + PANEL);
+        for (int r = 0; r < outputs; r++, values += inputs) {
+            int8_t *row = plain + r * row_bytes;
+            kernels->rotate(rotated, values, inputs);
+            scales[r] = kernels->quantise(row, rotated, inputs, w->device->weight_limit, 0);
+            int32_t sum = 0;
+            for (int i = 0; i < inputs; i++)
+                sum += row[i];
+            offsets[r] = INPUT_ZERO * sum;
+        }
+    } else {
+        memcpy(plain, values, outputs * row_bytes);
+    }
+    gemm_pack(w, j->shape, packed, plain, true);
+}
+
+void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *values)
+{
+    if (m->use != NN_TABLE) {
+        cpu_run(s, cpu_parts(m->rows, PANEL), pack_panel,
+                &(pack_job){packed, m, values, shape_of(s, m)});
+        return;
+    }
+    const cpu_device *cpu = s->device->state;
+    size_t row_bytes = cpu_packed_bytes(s, m) / m->rows;
+    for (size_t r = 0; r < (size_t)m->rows; r++)
+        cpu->kernels->scale((char *)packed + r * row_bytes, values + r * m->cols, 1, m->cols,
+                            half_table(s));
+}
+
+void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add)
+{
+    bool half = half_table(s);
+    for (int r = 0; r < out.rows; r++) {
+        float *row = cpu_row(out, r);
+        size_t at = (size_t)ids[r] * table->cols;
+        for (int c = 0; c < out.cols; c++, at++) {
+            union {
+                uint32_t bits;
+                float value;
+            } entry = {half ? (uint32_t)((const uint16_t *)table->packed)[at] << 16
+                            : ((const uint32_t *)table->packed)[at]};
+            row[c] = add ? row[c] + entry.value : entry.value;
+        }
+    }
+}
+
+static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
+{
+    const cpu_kernels *kernels = w->device->kernels;
+    const nn_layer_norm *norm = p->fused.norm;
+    int inputs = p->shape.k;
+    size_t row_bytes = inputs * element_bytes(p->shape);
+    float *changed = cpu_reserve(w, BUFFER_ROW, inputs * sizeof *changed);
+    t->elements = cpu_reserve(w, buffer, t->rows * row_bytes);
+    if (!changed || !t->elements)
+        return false;
+
+    for (int r = 0; r < t->rows; r++) {
+        const float *row = cpu_row(p->in, t->first + r);
+        char *ready = (char *)t->elements + r * row_bytes;
+        if (norm) {
+            kernels->normalise(changed, row, cpu_row(norm->gain, 0), cpu_row(norm->bias, 0),
+                               norm->epsilon, inputs);
+            row = changed;
+        }
+        if (p->shape.type == GEMM_INT8) {
+            kernels->rotate(changed, row, inputs);
+            t->scales[r] = kernels->quantise(ready, changed, inputs, INT8_MAX, INPUT_ZERO);
+        } else {
+            memcpy(ready, row, row_bytes);
+            t->scales[r] = 1;
+        }
+    }
+    return true;
+}
+
+static void multiply(const product *p, const tile *t, int first_panel, int end_panel, cpu_worker *w)
+{
+    size_t body = gemm_packed_bytes(w, p->shape);
+    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * t->rows * PANEL);
+    const float *bias = cpu_row(p->weights->bias, 0);
+    for (int panel = first_panel; body && sums && panel < end_panel; panel++) {
+        const char *packed =
+            (const char *)p->weights->packed + panel * (body + trailer_bytes(p->shape));
+        int column = panel * PANEL, width = cpu_min(PANEL, p->out.cols - column);
+        panel_finish finish = {.bias = bias ? bias + column : NULL,
+                               .activation = p->fused.activation};
+        if (p->shape.type == GEMM_INT8) {
+            finish.column_scales = (const float *)(packed + body);
+            finish.column_offsets = (const int32_t *)(finish.column_scales + PANEL);
+        }
+        gemm_run(w, p->shape, t->rows, sums, t->elements, packed);
+        for (int r = 0; r < t->rows; r++) {
+            const float *add = cpu_row(p->fused.add, t->first + r);
+            w->device->kernels->finish(cpu_row(p->out, t->first + r) + column,
+                                       sums + (size_t)r * PANEL, t->scales[r], &finish,
+                                       add ? add + column : NULL, width);
+        }
+    }
+}
+
+static void do_tile(const void *context, int index, cpu_worker *w)
+{
+    const product *p = context;
+    tile t = {.first = index * p->tile_rows,
+              .rows = cpu_min(p->tile_rows, p->in.rows - index * p->tile_rows)};
+    if (prepare(p, &t, BUFFER_A, w))
+        multiply(p, &t, 0, p->panels, w);
+}
+
+static void do_panels(const void *context, int index, cpu_worker *w)
+{
+    const product *p = context;
+    multiply(p, p->shared, index * p->panels_a_part,
+             cpu_min(p->panels, (index + 1) * p->panels_a_part), w);
+}
+
+void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused)
+{
+    product p = {out, in, m, fused, shape_of(s, m), .panels = cpu_parts(m->rows, PANEL)};
+    int threads = pool_threads(s->threads);
+    if (in.rows > TILE_ROWS) {
+        /* As many tiles as a multiple of the threads, so that they end together. */
+        p.tile_rows = cpu_parts(in.rows, cpu_parts(in.rows, TILE_ROWS * threads) * threads);
+        cpu_run(s, cpu_parts(in.rows, p.tile_rows), do_tile, &p);
+        return;
+    }
+    tile t = {.rows = in.rows};
+    p.shared = &t;
+    p.panels_a_part = cpu_parts(p.panels, 8 * threads);
+    prepare(&p, &t, BUFFER_SHARED, s->state); /* a failure stays with worker 0 ... */
+    cpu_run(s, t.elements ? cpu_parts(p.panels, p.panels_a_part) : 0, do_panels,
+            &p); /* ... until here */
+}

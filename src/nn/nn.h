@@ -1,0 +1,143 @@
+/* The tensor operations that hepta's networks are written in.
+ *
+ * A device holds weights and is constant once they are loaded (nn/load.h). A stream is one
+ * caller's scratch memory and threads on a device. A tensor is a view of rows in device memory,
+ * which callers reach only through operations, nn_upload and nn_download.
+ *
+ * Failure is sticky: after one, a stream's operations do nothing until nn_check has reported it.
+ * So a forward pass reads like the paper and checks once, at its end. Shapes that do not fit are
+ * bugs, and assert.
+ *
+ * This layer needs only the C library and a back end. */
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+
+typedef struct nn_backend nn_backend;
+typedef struct nn_device nn_device;
+typedef struct nn_stream nn_stream;
+typedef struct nn_memory nn_memory; /* a device address; never dereferenced outside a back end */
+
+typedef enum {
+    NN_INT8, /* 8-bit products and caches, 16-bit attention where the hardware has it */
+    NN_F32,  /* exact */
+} nn_precision;
+
+extern const nn_backend nn_cpu;
+
+nn_device *nn_device_open(const nn_backend *backend, nn_precision precision, hepta_error *err);
+void nn_device_close(nn_device *device);
+
+/* The stream borrows `threads`. */
+nn_stream *nn_stream_open(const nn_device *device, pool *threads, hepta_error *err);
+void nn_stream_close(nn_stream *s);
+
+/* Reports the first failure since the last check, and makes the stream usable again. */
+bool nn_check(nn_stream *s, hepta_error *err);
+
+/* ---- Tensors ------------------------------------------------------------------------------ */
+
+/* All zero means none. */
+typedef struct {
+    nn_memory *memory;
+    size_t offset; /* of the first element, in elements */
+    int rows, cols;
+    int stride; /* elements from one row to the next */
+} nn_tensor;
+
+nn_tensor nn_rows(nn_tensor t, int first, int count);
+nn_tensor nn_cols(nn_tensor t, int first, int count);
+nn_tensor nn_reshape(nn_tensor t, int rows, int cols);
+
+/* Row i of the view is rows [i * step, i * step + size) of `t`, end to end. nn_linear over it is
+ * a convolution along the rows. */
+nn_tensor nn_windows(nn_tensor t, int size, int step);
+
+/* Scratch tensors form a stack: nn_release drops all that came after a mark. Their memory is
+ * kept, so a pass that has run once allocates nothing. */
+nn_tensor nn_scratch(nn_stream *s, int rows, int cols);
+int nn_mark(const nn_stream *s);
+void nn_release(nn_stream *s, int mark);
+
+/* values [t.rows, t.cols]. Uploading NULL writes zeros. */
+void nn_upload(nn_stream *s, nn_tensor t, const float *values);
+void nn_download(nn_stream *s, float *values, nn_tensor t);
+
+/* ---- Weights ------------------------------------------------------------------------------ */
+
+typedef enum {
+    NN_PRODUCT,       /* for nn_linear, at the device's precision */
+    NN_EXACT_PRODUCT, /* for nn_linear, always in f32 */
+    NN_TABLE,         /* for nn_lookup */
+} nn_use;
+
+/* [rows, cols] in the back end's own layout. In a product, rows are outputs and cols inputs. */
+typedef struct {
+    nn_memory *packed;
+    nn_use use;
+    int rows, cols;
+    nn_tensor bias; /* [1, rows], or none */
+} nn_matrix;
+
+typedef struct {
+    nn_tensor gain, bias; /* [1, cols] */
+    float epsilon;
+} nn_layer_norm;
+
+/* ---- Operations --------------------------------------------------------------------------- */
+
+typedef enum { NN_IDENTITY, NN_GELU, NN_SQUARE } nn_activation;
+
+/* What nn_linear does besides the product, while the rows are in cache. */
+typedef struct {
+    const nn_layer_norm *norm;
+    nn_activation activation;
+    nn_tensor add; /* may be `out` itself */
+} nn_fused;
+
+/* out = activation(norm(in) * weights' + bias) + add. In int8, a row's result does not depend on
+ * the other rows. */
+void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weights, nn_fused fused);
+
+void nn_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_norm *norm);
+
+/* Row i of `out` becomes row ids[i] of the table, or gains it if `add`. */
+void nn_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add);
+
+/* A head's width is a multiple of the first and at most the second. */
+enum { NN_HEAD_STEP = 16, NN_HEAD_MOST = 128 };
+
+/* Scaled dot-product attention of every query to every key. Heads lie side by side. */
+void nn_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
+                  int heads);
+
+/* The keys and values of one sequence in each layer of a decoder. */
+typedef struct {
+    nn_memory *memory;
+    int layers, heads, head_width, capacity;
+} nn_cache;
+
+nn_cache nn_cache_open(nn_stream *s, int layers, int heads, int head_width, int capacity);
+void nn_cache_close(nn_stream *s, nn_cache *cache);
+
+typedef struct {
+    const nn_cache *cache;
+    int position;
+} nn_place;
+
+/* Stores row i of `keys` and `values` at places[i]. */
+void nn_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer, const nn_place *places);
+
+/* Attention of query i to what its cache holds, up to and including places[i]. Rows may belong to
+ * different sequences, which is how they are decoded together. */
+void nn_recall(nn_stream *s, nn_tensor out, nn_tensor queries, int layer, const nn_place *places);
+
+typedef struct {
+    int index;
+    float log_probability; /* by the softmax of the whole row, without the bias */
+} nn_choice;
+
+/* For each row i, the column where scores[i] + biases[bias_rows[i]] is greatest. */
+void nn_choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor biases,
+               const int *bias_rows);
