@@ -1,0 +1,56 @@
+# A thin front for CMake. `make demo` and `make test` first install whatever is missing.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PYTHON := .deps/python/bin/python
+SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp')
+
+.PHONY: all packages demo test sanitize lint format bench clean
+
+all: packages
+	@cmake -S . -B $(BUILD) --log-level=NOTICE $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
+
+packages:
+	@sh scripts/packages.sh build
+
+demo: all
+	@sh scripts/packages.sh demo
+	$(BUILD)/hepta demo -o $(BUILD)/demo
+
+test: CMAKE_FLAGS += -DHEPTA_TESTS=ON
+test: all .deps/python/.complete
+	@sh scripts/packages.sh demo test
+	ctest --test-dir $(BUILD) --output-on-failure
+	HEPTA_BUILD=$(BUILD) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# The same tests under AddressSanitizer and UBSan, less those that need a large model or PyTorch.
+sanitize:
+	$(MAKE) test BUILD=build-sanitize PYTEST_FLAGS="-m 'not heavy'" \
+	    CMAKE_FLAGS="-DHEPTA_TESTS=ON -DHEPTA_SANITIZE=address,undefined"
+
+lint: CMAKE_FLAGS += -DHEPTA_TESTS=ON
+lint: all .deps/python/.complete
+	@sh scripts/packages.sh lint
+	clang-format --dry-run --Werror $(SOURCES)
+	printf '%s\n' $(filter-out %.h,$(SOURCES)) | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+
+format: .deps/python/.complete
+	clang-format -i $(SOURCES)
+	$(PYTHON) -m ruff format
+
+bench: all .deps/python/.complete
+	$(PYTHON) -m pip install --quiet --root-user-action=ignore -r bench/requirements.txt
+	$(PYTHON) bench/speech.py --hepta $(BUILD)/hepta $(BENCH_FLAGS)
+
+# PyTorch comes from conda-forge, whose CPU build is a fifth the size of PyPI's.
+.deps/python/.complete: tests/requirements.txt | packages
+	@echo "Installing Python, PyTorch and the test tools into .deps/python (2 GB)"
+	sh scripts/conda-install.sh $(CURDIR)/.deps/python 'python 3.12.*' pip 'pytorch-cpu 2.*'
+	$(PYTHON) -m pip install --quiet --root-user-action=ignore -r $<
+	@touch $@
+
+clean:
+	rm -rf build build-sanitize

@@ -1,0 +1,110 @@
+/* Data sets: opening, sampling and saving. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "api/api.h"
+#include "base/file.h"
+#include "base/random.h"
+
+static hepta_dataset *dataset_new(const task *row, const char *path)
+{
+    hepta_dataset *set = g_new0(hepta_dataset, 1);
+    set->task = row;
+    set->path = path;
+    set->entries = g_array_new(FALSE, FALSE, sizeof(dataset_entry));
+    return set;
+}
+
+bool hepta_dataset_at(const hepta_task *about, const char *path)
+{
+    const task_data *data = task_row(about)->data;
+    return data && data->recognise(path);
+}
+
+static bool read_entries(hepta_dataset *set, hepta_error *err)
+{
+    const task *row = set->task;
+    if (!task_has(&row->about, row->data, "data sets", err))
+        return false;
+    if (access(set->path, R_OK) != 0)
+        return fail_system(err, errno, set->path, "open it");
+    if (!row->data->recognise(set->path))
+        return fail(err, HEPTA_BAD_INPUT, "%s: not a %s data set; give %s", set->path,
+                    row->about.name, row->data->layout);
+    return row->data->read(set, err) &&
+           (set->entries->len > 0 ||
+            fail(err, HEPTA_BAD_INPUT, "%s: the data set lists no items; check its files",
+                 set->path));
+}
+
+hepta_dataset *hepta_dataset_open(const hepta_task *about, const char *path, hepta_error *err)
+{
+    GStringChunk *strings = g_string_chunk_new(1 << 16);
+    hepta_dataset *set = dataset_new(task_row(about), g_string_chunk_insert(strings, path));
+    set->strings = strings;
+    if (read_entries(set, err))
+        return set;
+    hepta_dataset_close(set);
+    return NULL;
+}
+
+void hepta_dataset_close(hepta_dataset *set)
+{
+    if (!set)
+        return;
+    if (set->strings)
+        g_string_chunk_free(set->strings);
+    g_array_unref(set->entries);
+    g_free(set);
+}
+
+const hepta_task *hepta_dataset_task(const hepta_dataset *set)
+{
+    return &set->task->about;
+}
+
+size_t hepta_dataset_count(const hepta_dataset *set)
+{
+    return set->entries->len;
+}
+
+const hepta_item *hepta_dataset_item(const hepta_dataset *set, size_t index)
+{
+    return index < set->entries->len ? &dataset_at(set, index)->item : NULL;
+}
+
+/* Knuth's selection sampling: each item is taken with the chance that makes the count come out. */
+hepta_dataset *hepta_dataset_sample(const hepta_dataset *set, size_t count, uint64_t seed,
+                                    hepta_dataset **rest)
+{
+    hepta_dataset *sample = dataset_new(set->task, set->path);
+    if (rest)
+        *rest = dataset_new(set->task, set->path);
+    rng r = {seed};
+    for (size_t i = 0, all = set->entries->len; i < all; i++)
+        if (rng_below(&r, all - i) < count - sample->entries->len)
+            g_array_append_vals(sample->entries, dataset_at(set, i), 1);
+        else if (rest)
+            g_array_append_vals((*rest)->entries, dataset_at(set, i), 1);
+    return sample;
+}
+
+bool hepta_dataset_save(const hepta_dataset *set, const char *folder,
+                        const hepta_progress *progress, hepta_error *err)
+{
+    for (size_t i = 0, all = set->entries->len; i < all; i++) {
+        const hepta_item *item = &dataset_at(set, i)->item;
+        g_autofree char *copy = g_build_filename(folder, item->name, NULL);
+        if (!progress_report(progress, "copying", (double)i, (double)all, err) ||
+            !folder_make_for(copy, err) || !file_copy(item->path, copy, err))
+            return false;
+    }
+    return folder_make(folder, err) && set->task->data->write(set, folder, err);
+}
+
+bool hepta_dataset_demo(const hepta_task *about, const char *folder, hepta_error *err)
+{
+    const task_data *data = task_row(about)->data;
+    return task_has(about, data, "data sets", err) && folder_make(folder, err) &&
+           data->demo(folder, err);
+}

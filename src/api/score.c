@@ -1,0 +1,76 @@
+/* Scoring a submission. */
+#include "api/api.h"
+#include "base/emit.h"
+#include "base/text.h"
+
+bool hepta_prediction_check(const hepta_task *about, const char *text, hepta_error *err)
+{
+    const task_data *data = task_row(about)->data;
+    g_autoptr(json_doc) doc =
+        task_has(about, data, "scorer", err) ? json_parse(text, strlen(text), err) : NULL;
+    return doc && data->check(json_root(doc), err);
+}
+
+static bool check_submission(const hepta_dataset *truth, const char *name, json predictions,
+                             hepta_error *err)
+{
+    if (predictions.kind != JSON_ARRAY)
+        return fail(err, HEPTA_BAD_INPUT,
+                    "%s: not a JSON list of answers; 'hepta run %s DATASET -o FILE' writes one",
+                    name, truth->task->about.name);
+    if (json_count(predictions) != truth->entries->len)
+        return fail(err, HEPTA_BAD_INPUT,
+                    "%s: has %zu answers, but %s has %u items; give one for each, in order", name,
+                    json_count(predictions), truth->path, truth->entries->len);
+    json_each (prediction, predictions) {
+        const hepta_item *item = &dataset_at(truth, prediction.index)->item;
+        if (!item->truth)
+            return fail(err, HEPTA_BAD_INPUT,
+                        "%s: %s has no right answer to compare with; add it to the data set",
+                        truth->path, item->name);
+        if (!truth->task->data->check(prediction.value, err))
+            return fail_within(err, "%s: answer %zu (%s)", name, prediction.index, item->name);
+    }
+    return true;
+}
+
+bool hepta_score(const hepta_dataset *truth, const char *name, const void *submission, size_t size,
+                 size_t worst, hepta_report *report, hepta_error *err)
+{
+    *report = (hepta_report){0};
+    g_autoptr(GString) source = text_decode(name, submission, size, err);
+    if (!source)
+        return false;
+    g_autoptr(json_doc) doc = json_parse(source->str, source->len, err);
+    if (!doc)
+        return fail_within(err, "%s", name);
+    /* A server's reply and a saved result hold the list under this key. */
+    json predictions = json_root(doc);
+    if (predictions.kind == JSON_OBJECT)
+        predictions = json_get(predictions, "predictions");
+    if (!check_submission(truth, name, predictions, err))
+        return false;
+
+    g_autoptr(GString) breakdown = g_string_new("{");
+    GString *data = g_string_new("{"), *text = g_string_new(NULL);
+    report->accuracy = truth->task->data->score(truth, predictions, worst, breakdown, text);
+    emit_close(breakdown, '}');
+    emit_string(data, "task", truth->task->about.name);
+    emit_number(data, "accuracy", report->accuracy);
+    emit_integer(data, "items", truth->entries->len);
+    emit_members(data, breakdown->str);
+    emit_close(data, '}');
+
+    g_autofree char *headline = g_strdup_printf(
+        "accuracy  %s on %u items\n", text_fixed(report->accuracy, 4).text, truth->entries->len);
+    report->text = g_string_free(g_string_prepend(text, headline), FALSE);
+    report->json = g_string_free(data, FALSE);
+    return true;
+}
+
+void hepta_report_clear(hepta_report *report)
+{
+    g_free(report->json);
+    g_free(report->text);
+    *report = (hepta_report){0};
+}

@@ -1,0 +1,92 @@
+/* What the commands share: their declaration, their arguments, and the terminal. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/options.h"
+
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+typedef struct {
+    char **words; /* what is not an option, after the command's name */
+    int count;
+    options own;           /* the command's options */
+    GArray *task_settings; /* of hepta_setting, zero-terminated */
+    bool json;
+
+    GArray *declared; /* of hepta_option: what `own` refers to */
+    GStringChunk *texts;
+} arguments;
+
+typedef struct {
+    const char *name, *usage, *summary;
+    const char *examples;
+    const hepta_option *options; /* may be NULL */
+    int least_words, most_words;
+    bool takes_task_options, takes_task_limits;
+    /* Fills `err` and returns false; or returns false with err->status at HEPTA_OK if it has
+     * reported its failures itself. */
+    bool (*run)(const arguments *args, hepta_error *err);
+} command;
+
+extern const command run_command, score_command, serve_command, judge_command, split_command,
+    models_command, demo_command;
+
+#define OPTION_SEED \
+    { \
+        .name = "seed", .type = HEPTA_INTEGER, .values = "N", .usual = "0", .most = 4294967295.0, \
+        .help = "which items are drawn" \
+    }
+#define OPTION_WORST \
+    { \
+        .name = "worst", .type = HEPTA_INTEGER, .values = "N", .usual = "5", .most = 1e9, \
+        .help = "how many of the worst items to show" \
+    }
+
+/* ---- arguments.c ---- */
+
+/* Sets `help` if the user asked for it, and then checks nothing more. */
+bool arguments_parse(arguments *args, const command *c, int argc, char **argv, bool *help,
+                     hepta_error *err);
+void arguments_clear(arguments *args);
+void arguments_print_help(const arguments *args, const command *c);
+
+/* Of `names` (ending with NULL), one that `typed` is probably a slip for, or NULL. */
+const char *nearest_name(const char *typed, const char *const *names);
+
+static inline const char *argument_text(const arguments *args, const char *name)
+{
+    return options_text(&args->own, NULL, name);
+}
+
+static inline double argument_number(const arguments *args, const char *name)
+{
+    return options_number(&args->own, NULL, name);
+}
+
+/* Opens a task's model with the settings that it declares, showing progress. */
+hepta_model *arguments_open_model(const arguments *args, const hepta_task *task, hepta_error *err);
+
+/* ---- terminal.c ---- */
+
+void terminal_init(void);
+void terminal_set_quiet(void);
+
+/* Whether Ctrl-C or SIGTERM has come. A second one ends the program at once. */
+bool terminal_interrupted(void);
+
+/* Draws a bar on stderr, if that is a terminal, and cancels when interrupted. */
+extern const hepta_progress terminal_progress;
+void terminal_hide_progress(void);
+
+/* One line on stderr. -q silences a note, but not a problem. */
+void terminal_note(const char *format, ...) PRINTF_LIKE(1);
+void terminal_problem(const char *format, ...) PRINTF_LIKE(1);
+
+/* Writes to stdout. */
+bool terminal_print(const char *text, hepta_error *err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hepta_model, hepta_model_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hepta_work, hepta_work_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hepta_dataset, hepta_dataset_close)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hepta_report, hepta_report_clear)

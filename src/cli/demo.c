@@ -1,0 +1,105 @@
+/* hepta demo: every task on samples that hepta makes, with a page to look at. */
+#include "base/emit.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "report/page.h"
+
+typedef struct {
+    GString *page, *text, *json;
+} demo_output;
+
+static bool present(const hepta_dataset *set, const hepta_answer *answers, double seconds,
+                    const demo_output *out, hepta_error *err)
+{
+    const hepta_task *task = hepta_dataset_task(set);
+    g_autoptr(GString) submission = g_string_new("[");
+    g_string_append_printf(out->text, "%s: %s\n", task->name, task->summary);
+    for (size_t i = 0; i < hepta_dataset_count(set); i++) {
+        if (answers[i].error.status != HEPTA_OK) {
+            *err = answers[i].error;
+            return false;
+        }
+        emit_raw(submission, NULL, answers[i].prediction);
+        g_string_append_printf(out->text, "  %s  %s\n", hepta_dataset_item(set, i)->name,
+                               answers[i].text);
+    }
+    emit_close(submission, ']');
+    g_auto(hepta_report) report = {0};
+    if (!hepta_score(set, task->name, submission->str, submission->len, SIZE_MAX, &report, err))
+        return false;
+    g_string_append_printf(out->text, "  accuracy %s, in %s seconds\n\n",
+                           text_fixed(report.accuracy, 3).text, text_fixed(seconds, 2).text);
+    emit_raw(out->json, task->name, report.json);
+    page_add_answers(out->page, set, task->name, answers, report.text);
+    return true;
+}
+
+static bool demo_task(const arguments *args, const hepta_task *task, const demo_output *out,
+                      hepta_error *err)
+{
+    g_autofree char *folder = g_build_filename(argument_text(args, "output"), task->name, NULL);
+    g_autoptr(hepta_dataset) set =
+        hepta_dataset_demo(task, folder, err) ? hepta_dataset_open(task, folder, err) : NULL;
+    g_autoptr(hepta_model) model = set ? arguments_open_model(args, task, err) : NULL;
+    g_autoptr(hepta_work) work = model ? hepta_work_open(model, err) : NULL;
+    if (!work)
+        return false;
+
+    size_t count = hepta_dataset_count(set);
+    g_autofree hepta_input *inputs = g_new(hepta_input, count);
+    g_autofree hepta_answer *answers = g_new(hepta_answer, count);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = (hepta_input){.path = hepta_dataset_item(set, i)->path, .contest = true};
+    int64_t begun_us = g_get_monotonic_time();
+    hepta_solve(work, inputs, count, answers);
+    bool ok = present(set, answers, (double)(g_get_monotonic_time() - begun_us) / G_USEC_PER_SEC,
+                      out, err);
+    for (size_t i = 0; i < count; i++)
+        hepta_answer_clear(&answers[i]);
+    return ok;
+}
+
+/* Only an earlier demo is written over. */
+static bool claim_folder(const char *folder, hepta_error *err)
+{
+    g_autofree char *mark = g_build_filename(folder, ".hepta-demo", NULL);
+    if (!folder_is_free(folder) && !g_file_test(mark, G_FILE_TEST_EXISTS))
+        return fail(err, HEPTA_IO, "%s: holds other files; give -o a new folder", folder);
+    return folder_make(folder, err) && file_write(mark, "", 0, err);
+}
+
+static bool demo(const arguments *args, hepta_error *err)
+{
+    g_autoptr(GString) page = page_open("hepta demo");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) json = g_string_new("{");
+    g_autofree char *path = g_build_filename(argument_text(args, "output"), "report.html", NULL);
+    if (!claim_folder(argument_text(args, "output"), err))
+        return false;
+    for (size_t i = 0; hepta_task_at(i); i++)
+        if (!demo_task(args, hepta_task_at(i), &(demo_output){page, text, json}, err))
+            return false;
+
+    page_finish(page);
+    g_string_append_printf(text, "To look and listen, open %s\n", path);
+    emit_string(json, "report", path);
+    g_string_append(json, "}\n");
+    return file_write(path, page->str, page->len, err) &&
+           terminal_print(args->json ? json->str : text->str, err);
+}
+
+const command demo_command = {
+    .name = "demo",
+    .usage = "[-o DIR]",
+    .summary = "solve samples of every task, and write a page to look at",
+    .examples = "  hepta demo\n"
+                "  hepta demo --model openai/whisper-tiny        a smaller download\n",
+    .options = (const hepta_option[]){{.name = "output",
+                                       .values = "DIR",
+                                       .usual = "hepta-demo",
+                                       .help = "where the samples and the page go"},
+                                      {0}},
+    .takes_task_options = true,
+    .run = demo,
+};

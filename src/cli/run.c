@@ -1,0 +1,253 @@
+/* hepta run: solves files, folders and data sets. */
+#include <sys/stat.h>
+
+#include "base/emit.h"
+#include "base/file.h"
+#include "cli/cli.h"
+#include "cli/output.h"
+
+typedef struct {
+    const char *name, *path;
+    bool contest, resumed;
+    double fraction; /* solved so far */
+    digest id;       /* of the input and the recipe */
+} run_item;
+
+typedef struct {
+    const hepta_task *task;
+    GArray *items; /* of run_item */
+    GStringChunk *strings;
+    GString *recipe; /* all besides an input that its answer depends on */
+    output *output;
+
+    size_t next, resumed, failed;
+    double done;      /* in items */
+    hepta_error stop; /* why the run must end early */
+} run;
+
+static void add_item(run *r, const char *name, const char *path, bool contest)
+{
+    run_item item = {g_string_chunk_insert(r->strings, name),
+                     g_string_chunk_insert(r->strings, path), contest};
+    g_array_append_val(r->items, item);
+}
+
+/* Items are named relative to `word` if it is the only one; else with it in front. */
+static bool add_folder(run *r, const char *word, bool alone, hepta_error *err)
+{
+    bool contest = hepta_dataset_at(r->task, word);
+    g_autoptr(hepta_dataset) set = contest ? hepta_dataset_open(r->task, word, err) : NULL;
+    g_autoptr(GPtrArray) names = contest ? NULL : folder_list(word, r->task->extensions, err);
+    if (!set && !names)
+        return false;
+    size_t count = set ? hepta_dataset_count(set) : names->len;
+    for (size_t i = 0; i < count; i++) {
+        const hepta_item *listed = set ? hepta_dataset_item(set, i) : NULL;
+        const char *name = listed ? listed->name : names->pdata[i];
+        g_autofree char *path =
+            listed ? g_strdup(listed->path) : g_build_filename(word, name, NULL);
+        add_item(r, alone ? name : path, path, contest);
+    }
+    return count || fail(err, HEPTA_BAD_INPUT,
+                         "%s: holds no files that %s reads, such as *%s; name files one by one to "
+                         "try them anyway",
+                         word, r->task->name, r->task->extensions[0]);
+}
+
+/* A folder that cannot be used counts as a failure, and the rest go on. */
+static bool add_inputs(run *r, char **words, int count, bool *many)
+{
+    *many = count > 1;
+    for (int i = 0; i < count; i++) {
+        if (!g_file_test(words[i], G_FILE_TEST_IS_DIR) && !hepta_dataset_at(r->task, words[i])) {
+            add_item(r, words[i], words[i], false);
+            continue;
+        }
+        *many = true;
+        hepta_error problem;
+        if (!add_folder(r, words[i], count == 1, &problem)) {
+            terminal_problem("%s", problem.message);
+            r->failed++;
+        }
+    }
+    return r->items->len > 0;
+}
+
+static output_form choose_form(const run *r, const arguments *args, bool many)
+{
+    const char *path = argument_text(args, "output");
+    if (path && args->count == 2 && g_array_index(r->items, run_item, 0).contest)
+        return FORM_SUBMISSION;
+    if (path && file_has_extension(path, (const char *[]){".json", NULL}))
+        return many ? FORM_JSON_LIST : FORM_JSON_LINES;
+    if (args->json || (path && file_has_extension(path, (const char *[]){".jsonl", NULL})))
+        return FORM_JSON_LINES;
+    return many ? FORM_LINES : FORM_BARE;
+}
+
+/* A stream is never the same twice. */
+static void describe_file(GString *out, const char *path)
+{
+    struct stat info = {0};
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    if (file_is_stream(path) || stat(path, &info) != 0)
+        info.st_size = g_get_real_time();
+    g_string_append_printf(out, "%s %jd %jd.%ld\n", whole, (intmax_t)info.st_size,
+                           (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+}
+
+static void write_recipe(run *r, const arguments *args, output_form form)
+{
+    g_string_printf(r->recipe, "%s %s %d\n", hepta_version(), r->task->name, form);
+    for (const hepta_setting *s = (hepta_setting *)args->task_settings->data; s->name; s++) {
+        g_string_append_printf(r->recipe, "%s=%s\n", s->name, s->value);
+        /* A model in a folder may have been trained further since the last run. */
+        hepta_error ignored;
+        g_autoptr(GPtrArray) weights =
+            folder_list(s->value, (const char *[]){".safetensors", NULL}, &ignored);
+        for (guint i = 0; weights && i < weights->len; i++) {
+            g_autofree char *path = g_build_filename(s->value, weights->pdata[i], NULL);
+            describe_file(r->recipe, path);
+        }
+    }
+}
+
+static void identify(const run *r, run_item *item)
+{
+    g_autoptr(GString) text = g_string_new(r->recipe->str);
+    g_string_append_printf(text, "%s %d\n", item->name, item->contest);
+    describe_file(text, item->path);
+    item->id = digest_of(text->str, text->len);
+}
+
+static bool going(run *r)
+{
+    if (r->stop.status == HEPTA_OK &&
+        !terminal_progress.report(NULL, r->task->name, r->done, r->items->len))
+        error_set(&r->stop, HEPTA_CANCELLED, "interrupted");
+    return r->stop.status == HEPTA_OK;
+}
+
+static bool on_next(void *user, hepta_input *input)
+{
+    run *r = user;
+    while (r->next < r->items->len && going(r)) {
+        run_item *item = &g_array_index(r->items, run_item, r->next++);
+        *input = (hepta_input){.path = item->path, .contest = item->contest, .tag = item};
+        if (!item->resumed)
+            return true;
+    }
+    return false;
+}
+
+static bool on_advance(void *user, void *tag, double fraction)
+{
+    run *r = user;
+    run_item *item = tag;
+    r->done += fraction - item->fraction;
+    item->fraction = fraction;
+    return going(r);
+}
+
+static void on_done(void *user, void *tag, hepta_answer *answer)
+{
+    run *r = user;
+    run_item *item = tag;
+    bool solved = answer->error.status == HEPTA_OK;
+    if (solved || (answer->error.status != HEPTA_CANCELLED && !terminal_interrupted())) {
+        if (!solved || answer->warning)
+            terminal_problem("%s", solved ? answer->warning : answer->error.message);
+        r->failed += !solved;
+        output_put(r->output, (size_t)(item - (run_item *)r->items->data), &item->id, item->name,
+                   answer, &r->stop);
+    }
+    on_advance(r, item, 1);
+    hepta_answer_clear(answer);
+}
+
+static bool solve(run *r, const arguments *args, hepta_error *err)
+{
+    for (guint i = 0; i < r->items->len; i++) {
+        run_item *item = &g_array_index(r->items, run_item, i);
+        identify(r, item);
+        r->resumed += item->resumed = output_resume(r->output, i, &item->id);
+    }
+    if (r->resumed)
+        terminal_note("going on from an earlier run, which answered %zu of %u", r->resumed,
+                      r->items->len);
+    r->done = (double)r->resumed;
+
+    g_autoptr(hepta_model) model = arguments_open_model(args, r->task, err);
+    g_autoptr(hepta_work) work = model ? hepta_work_open(model, err) : NULL;
+    if (!work)
+        return false;
+    hepta_solve_feed(work, &(hepta_feed){on_next, on_done, on_advance, r});
+    if (r->stop.status == HEPTA_OK && output_finish(r->output, &r->stop))
+        return true;
+    *err = r->stop;
+    output_abandon(r->output, err);
+    return false;
+}
+
+static bool print_summary(const run *r, const char *path, hepta_error *err)
+{
+    g_autoptr(GString) summary = g_string_new("{");
+    emit_string(summary, "output", path);
+    emit_integer(summary, "items", r->items->len);
+    emit_integer(summary, "failed", (int64_t)r->failed);
+    g_string_append(summary, "}\n");
+    return terminal_print(summary->str, err);
+}
+
+static bool run_task(const arguments *args, hepta_error *err)
+{
+    const hepta_task *task = hepta_task_find(args->words[0], err);
+    const char *path = argument_text(args, "output");
+    if (!task)
+        return false;
+    if (path && file_has_extension(path, task->extensions))
+        return fail(
+            err, HEPTA_USAGE,
+            "-o %s: that is the name of an input; give one that ends in .txt, .json or .jsonl",
+            path);
+
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(run_item));
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
+    g_autoptr(GString) recipe = g_string_new(NULL);
+    run r = {task, items, strings, recipe};
+    bool many;
+    if (!add_inputs(&r, args->words + 1, args->count - 1, &many))
+        return false;
+    output_form form = choose_form(&r, args, many);
+    if (form == FORM_SUBMISSION && file_has_extension(path, (const char *[]){".jsonl", NULL}))
+        return fail(err, HEPTA_USAGE,
+                    "-o %s: a data set's submission is one JSON list, not a list of items like its "
+                    "own; give a name that ends in .json",
+                    path);
+    write_recipe(&r, args, form);
+
+    g_autoptr(output) out = r.output = output_open(task, path ? path : "-", form, items->len, err);
+    return out && solve(&r, args, err) &&
+           (!args->json || !path || file_is_stream(path) || print_summary(&r, path, err)) &&
+           r.failed == 0;
+}
+
+const command run_command = {
+    .name = "run",
+    .usage = "TASK INPUT... [-o FILE]",
+    .summary = "solve files, folders or a data set",
+    .examples = "  hepta run speech talk.mp3                     print the text\n"
+                "  hepta run speech - < talk.wav                 the same, from standard input\n"
+                "  hepta run speech recordings/ -o texts.jsonl   a folder; resumes if interrupted\n"
+                "  hepta run speech data/asr -o results.json     the contest's submission\n",
+    .options =
+        (const hepta_option[]){
+            {.name = "output",
+             .values = "FILE",
+             .help = "write here: .json, .jsonl or text; for a data set, its submission"},
+            {0}},
+    .least_words = 2,
+    .most_words = G_MAXINT,
+    .takes_task_options = true,
+    .run = run_task,
+};

@@ -1,0 +1,148 @@
+/* hepta serve: the contest's HTTP servers. */
+#include <signal.h>
+
+#include "base/emit.h"
+#include "cli/cli.h"
+#include "server/server.h"
+
+static GArray *choose_tasks(const arguments *args, hepta_error *err)
+{
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(server_task));
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (int i = 0; i < args->count; i++) {
+        const hepta_task *task = hepta_task_find(args->words[i], err);
+        if (!task)
+            return NULL;
+        g_ptr_array_add(named, (void *)task);
+    }
+    const hepta_task *task;
+    for (size_t i = 0; (task = hepta_task_at(i)); i++) {
+        if (!task->route || (named->len && !g_ptr_array_find(named, task, NULL)))
+            continue;
+        server_task served = {task, task->limit.flag ? argument_number(args, task->limit.flag) : 0,
+                              argument_text(args, "port") ? (int)argument_number(args, "port")
+                                                          : task->port};
+        g_array_append_val(chosen, served);
+    }
+    return g_steal_pointer(&chosen);
+}
+
+static bool announce(const arguments *args, const GArray *tasks, hepta_error *err)
+{
+    const char *host = argument_text(args, "host");
+    g_autoptr(GString) routes = g_string_new("{");
+    for (guint i = 0; i < tasks->len; i++) {
+        const server_task *t = &g_array_index(tasks, server_task, i);
+        bool six = strchr(host, ':');
+        g_autofree char *url = g_strdup_printf("http://%s%s%s:%d%s", six ? "[" : "", host,
+                                               six ? "]" : "", t->port, t->task->route);
+        terminal_note("serving %s at %s", t->task->name, url);
+        emit_string(routes, t->task->name, url);
+    }
+    g_string_append(routes, "}\n");
+    return !args->json || terminal_print(routes->str, err);
+}
+
+static bool serve(const arguments *args, hepta_error *err)
+{
+    g_autoptr(GArray) tasks = choose_tasks(args, err);
+    if (!tasks)
+        return false;
+    server_limits limits = {.body_bytes = (size_t)argument_number(args, "max-body") << 20,
+                            .instances = (size_t)argument_number(args, "max-instances"),
+                            .waiting = (size_t)argument_number(args, "max-waiting"),
+                            .waiting_bytes = (size_t)argument_number(args, "max-memory") << 20,
+                            .idle_s = (unsigned)argument_number(args, "idle"),
+                            .shutdown_s = argument_number(args, "shutdown")};
+    if (limits.body_bytes > limits.waiting_bytes)
+        return fail(err, HEPTA_USAGE, "--max-body is more than --max-memory; raise that too");
+    const char *token = g_getenv("HEPTA_TOKEN");
+    if (token && !*token)
+        return fail(err, HEPTA_USAGE,
+                    "HEPTA_TOKEN is set but empty; give it a value, or unset it to need no token");
+
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)hepta_model_close);
+    server *s = server_open(argument_text(args, "host"), token, limits, (server_task *)tasks->data,
+                            tasks->len, err);
+    bool ok = s && announce(args, tasks, err);
+    for (guint i = 0; ok && i < tasks->len; i++) {
+        hepta_model *model =
+            arguments_open_model(args, g_array_index(tasks, server_task, i).task, err);
+        g_ptr_array_add(models, model);
+        ok = model && server_start_task(s, i, model, err);
+    }
+    if (ok) {
+        terminal_note("ready; Ctrl-C stops");
+        while (!terminal_interrupted())
+            g_usleep(G_USEC_PER_SEC / 20);
+        terminal_note("finishing the work that was accepted");
+    }
+    server_close(s);
+    return ok;
+}
+
+const command serve_command = {
+    .name = "serve",
+    .usage = "[TASK...] [--port N]",
+    .summary = "answer the contest's HTTP requests",
+    .examples =
+        "  hepta serve                                   every task, each on its contest's port\n"
+        "  hepta serve speech --host 0.0.0.0             for other machines too, as in the "
+        "contest\n"
+        "  HEPTA_TOKEN=... hepta serve --port 8080       one port, with a bearer token\n",
+    .options =
+        (const hepta_option[]){
+            {.name = "host", .values = "ADDRESS", .usual = "127.0.0.1", .help = "where to listen"},
+            {.name = "port",
+             .type = HEPTA_INTEGER,
+             .values = "N",
+             .most = 65535,
+             .help = "serve every route on this port; 0 takes any that is free"},
+            {.name = "idle",
+             .type = HEPTA_INTEGER,
+             .values = "SECONDS",
+             .usual = "60",
+             .least = 1,
+             .most = 86400,
+             .help = "close a connection that is silent this long"},
+            {.name = "shutdown",
+             .type = HEPTA_NUMBER,
+             .values = "SECONDS",
+             .usual = "30",
+             .most = 86400,
+             .help = "time for accepted work to finish"},
+            {.name = "max-body",
+             .type = HEPTA_INTEGER,
+             .values = "MIB",
+             .usual = "64",
+             .least = 1,
+             .most = 4000,
+             .help = "size of one request"},
+            {.name = "max-waiting",
+             .type = HEPTA_INTEGER,
+             .values = "N",
+             .usual = "64",
+             .least = 1,
+             .most = 800,
+             .help = "requests queued or being solved"},
+            {.name = "max-memory",
+             .type = HEPTA_INTEGER,
+             .values = "MIB",
+             .usual = "1024",
+             .least = 1,
+             .most = 1e6,
+             .help = "size of those requests together"},
+            {.name = "max-instances",
+             .type = HEPTA_INTEGER,
+             .values = "N",
+             .usual = "1024",
+             .least = 1,
+             .most = 1e6,
+             .help = "items in one request"},
+            {0}},
+    .most_words = G_MAXINT,
+    .takes_task_options = true,
+    .takes_task_limits = true,
+    .run = serve,
+};

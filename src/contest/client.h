@@ -1,0 +1,33 @@
+/* HTTP as the organisers' client speaks it: a new connection for each request, one request at a
+ * time, and no Content-Type. */
+#pragma once
+
+#include <glib.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *token; /* may be NULL */
+    double timeout_s;
+    const hepta_progress *progress; /* asked, with `what`, `done` and `total`, whether to go on */
+    const char *what;
+    double done, total;
+} client;
+
+typedef struct {
+    long status;  /* 0 if there was no whole reply */
+    bool refused; /* nothing listens there */
+    double seconds;
+    GString *body;
+} client_reply;
+
+/* POSTs `body`, or GETs if it is NULL. Fails if no whole reply comes; any status is a reply.
+ * Clear the reply either way. */
+bool client_ask(const client *c, const char *url, const GString *body, client_reply *reply,
+                hepta_error *err);
+void client_reply_clear(client_reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(client_reply, client_reply_clear)
+
+/* `url` as a user typed it, with `path` in place of its own if `replace` or if it has none.
+ * For showing, `bare` leaves out any name, password and query. */
+char *client_url(const char *url, const char *path, bool replace, bool bare, hepta_error *err);

@@ -1,0 +1,57 @@
+#include "report/page.h"
+
+#include "base/file.h"
+
+static const char style[] =
+    ":root{color-scheme:light dark}"
+    "body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem}"
+    "table{border-collapse:collapse;width:100%}"
+    "th,td{text-align:left;vertical-align:middle;padding:.6rem 1rem .6rem 0;border-bottom:1px "
+    "solid #8884}"
+    "pre{white-space:pre-wrap;background:#8882;padding:1rem;border-radius:.4rem}";
+
+/* Every argument is escaped. */
+G_GNUC_PRINTF(2, 3) static void add(GString *page, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *markup = g_markup_vprintf_escaped(format, args);
+    va_end(args);
+    g_string_append(page, markup);
+}
+
+GString *page_open(const char *title)
+{
+    GString *page = g_string_new(NULL);
+    add(page,
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" "
+        "content=\"width=device-width\">\n<title>%s</title>\n<style>%s</style>\n<h1>%s</h1>\n",
+        title, style, title);
+    return page;
+}
+
+void page_add_answers(GString *page, const hepta_dataset *set, const char *folder,
+                      const hepta_answer *answers, const char *summary)
+{
+    const hepta_task *task = hepta_dataset_task(set);
+    add(page, "<h2>%s: %s</h2>\n<table>\n<tr><th>Input<th>Truth<th>Answer\n", task->name,
+        task->summary);
+    for (size_t i = 0; i < hepta_dataset_count(set); i++) {
+        const hepta_item *item = hepta_dataset_item(set, i);
+        g_autofree char *path = g_build_filename(folder, item->name, NULL);
+        g_autofree char *link = g_uri_escape_string(path, "/", FALSE);
+        if (file_has_extension(item->name, (const char *[]){".wav", NULL}))
+            add(page, "<tr><td><audio controls src=\"%s\" title=\"%s\"></audio>", link, item->name);
+        else
+            add(page, "<tr><td><a href=\"%s\">%s</a>", link, item->name);
+        add(page, "<td>%s<td>%s\n", item->truth,
+            answers[i].text ? answers[i].text : answers[i].error.message);
+    }
+    add(page, "</table>\n<pre>%s</pre>\n", summary);
+}
+
+void page_finish(GString *page)
+{
+    g_string_append(page, "</html>\n");
+}

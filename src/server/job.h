@@ -1,0 +1,39 @@
+/* One request to a task's route: {"instances": [...]} in, {"predictions": [...]} out. */
+#pragma once
+
+#include <glib.h>
+
+#include "hepta.h"
+
+typedef struct job job;
+struct job {
+    /* Set by whoever submits it. */
+    GString *body;
+    GArray *settings; /* of hepta_setting, zero-terminated */
+    bool (*abandoned)(void *owner);
+    void (*answered)(void *owner); /* on any thread; the job is then the owner's again */
+    void *owner;
+
+    struct job_item *items;
+    size_t count, given, finished, failed;
+
+    unsigned status;
+    GString *reply;
+};
+
+typedef struct job_item {
+    job *job;
+    hepta_input input;
+    hepta_answer answer;
+} job_item;
+
+/* Turns the body into items. If it returns false, the job has its reply. */
+bool job_parse(job *j, const hepta_task *task, size_t most_instances, double limit);
+
+/* Writes the reply once every item has its answer. */
+void job_conclude(job *j, const hepta_task *task);
+
+/* Sets the reply to {"error": ...}. Always false. */
+bool job_refuse(job *j, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+void job_clear(job *j);

@@ -1,0 +1,16 @@
+/* One task's queue and worker. Jobs are parsed off the network's thread, and their items take
+ * turns in the solver's running batch, so requests are solved together. */
+#pragma once
+
+#include "server/job.h"
+#include "server/server.h"
+
+typedef struct lane lane;
+
+lane *lane_open(const server_task *served, size_t most_instances);
+bool lane_start(lane *l, const hepta_model *model, hepta_error *err);
+
+void lane_submit(lane *l, job *j);
+
+/* Answers every job that is left, as stopped. Nothing may be submitted during or after this. */
+void lane_close(lane *l);

@@ -1,0 +1,421 @@
+/* libmicrohttpd runs one thread a port, which only moves bytes and answers probes. A task's
+ * request is suspended while its lane works on it, so nothing here ever waits for a model. */
+#include "server/server.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/emit.h"
+#include "base/error.h"
+#include "server/lane.h"
+#include "server/metrics.h"
+
+enum { CONNECTIONS = 900, FLUSH_US = G_USEC_PER_SEC };
+
+typedef struct {
+    server *server;
+    struct MHD_Daemon *daemon;
+    int port;
+} listener;
+
+typedef enum { SERVING, DRAINING, STOPPED } server_phase;
+
+struct server {
+    server_limits limits;
+    digest token; /* empty if none is required */
+    const server_task *tasks;
+    size_t count;
+    lane **lanes;        /* [count] */
+    listener *listeners; /* [count]; those in use have a daemon */
+
+    GMutex lock; /* over all that follows */
+    GCond idle;
+    server_phase phase;
+    size_t started;         /* tasks with a model; they start in order */
+    size_t accepted;        /* task requests, from their headers until their reply has gone */
+    size_t waiting;         /* those of them that are with a lane */
+    size_t bytes;           /* in their bodies */
+    route_metrics *metrics; /* [count + 1]: the last is for all other routes */
+};
+
+typedef struct {
+    server *server;
+    struct MHD_Connection *connection;
+    int socket;
+    int64_t begun_us;
+    size_t task; /* server->count for any other route */
+    bool accepted;
+    size_t bytes;
+    const char *content_type, *allow;
+    job job; /* also holds the reply of a request that is no job */
+} request;
+
+static const char *header(const request *r, const char *name)
+{
+    return MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result send_reply(request *r)
+{
+    const job *j = &r->job;
+    route_metrics *metrics = &r->server->metrics[r->task];
+    metrics_count(metrics, j->status,
+                  (double)(g_get_monotonic_time() - r->begun_us) / G_USEC_PER_SEC);
+    metrics->items += j->finished;
+    metrics->failed_items += j->failed;
+
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(j->reply->len, j->reply->str, MHD_RESPMEM_MUST_COPY);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, r->content_type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    if (j->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    if (j->status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    if (j->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, r->allow);
+    enum MHD_Result result = MHD_queue_response(r->connection, j->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+/* Comparing digests, not the texts, leaks nothing about the token through timing. */
+static bool authorise(request *r)
+{
+    const char *wanted = r->server->token.hex, *given = header(r, MHD_HTTP_HEADER_AUTHORIZATION);
+    const size_t scheme = strlen("Bearer ");
+    if (!*wanted || (given && g_ascii_strncasecmp(given, "Bearer ", scheme) == 0 &&
+                     g_str_equal(wanted, digest_of(given + scheme, strlen(given) - scheme).hex)))
+        return true;
+    return job_refuse(
+        &r->job, MHD_HTTP_UNAUTHORIZED,
+        "Authorization: this server needs its HEPTA_TOKEN; send it as 'Bearer TOKEN'");
+}
+
+static bool expect_method(request *r, const char *method, const char *allow)
+{
+    r->allow = allow;
+    return g_str_equal(method, allow) ||
+           (g_str_equal(allow, "GET") && g_str_equal(method, "HEAD")) ||
+           job_refuse(&r->job, MHD_HTTP_METHOD_NOT_ALLOWED, "this route takes %s", allow);
+}
+
+static bool expect_ready(request *r)
+{
+    const server *s = r->server;
+    return (s->phase == SERVING && s->started == s->count) ||
+           job_refuse(&r->job, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is %s",
+                      s->phase == SERVING ? "loading its models" : "shutting down");
+}
+
+static void reply_with(request *r, const char *text)
+{
+    r->job.status = MHD_HTTP_OK;
+    g_string_assign(r->job.reply, text);
+}
+
+static void reply_metrics(request *r)
+{
+    const server *s = r->server;
+    r->content_type = "text/plain; version=0.0.4";
+    reply_with(r, "");
+    metrics_print(r->job.reply, s->metrics, s->count + 1);
+    metrics_print_gauge(r->job.reply, "requests_waiting", "Requests queued or being solved.",
+                        s->waiting);
+    metrics_print_gauge(r->job.reply, "requests_waiting_bytes", "Bytes of request bodies held.",
+                        s->bytes);
+}
+
+/* Returns false if `path` is not a probe. */
+static bool reply_probe(request *r, const char *path)
+{
+    const server *s = r->server;
+    bool health = g_str_equal(path, "/health");
+    if (g_str_equal(path, "/v2/health/live"))
+        reply_with(r, "{\"live\":true}");
+    else if ((health || g_str_equal(path, "/v2/health/ready")) && expect_ready(r))
+        reply_with(r, health ? "{\"message\":\"health ok\"}" : "{\"ready\":true}");
+
+    for (size_t i = 0; i < s->count && !r->job.status; i++) {
+        g_autofree char *probe = g_strdup_printf("/v2/models/%s/ready", s->tasks[i].task->name);
+        bool ready = s->phase == SERVING && i < s->started;
+        if (g_str_equal(path, probe)) {
+            r->job.status = ready ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
+            g_string_printf(r->job.reply, "{\"name\":\"%s\",\"ready\":%s}", s->tasks[i].task->name,
+                            ready ? "true" : "false");
+        }
+    }
+    return r->job.status != 0;
+}
+
+static enum MHD_Result add_setting(void *settings, enum MHD_ValueKind kind, const char *name,
+                                   const char *value)
+{
+    g_array_append_vals(settings, &(hepta_setting){name, value}, 1);
+    return MHD_YES;
+}
+
+static bool expect_room(request *r, size_t more_bytes)
+{
+    const server *s = r->server;
+    if (r->bytes + more_bytes > s->limits.body_bytes)
+        return job_refuse(&r->job, MHD_HTTP_CONTENT_TOO_LARGE,
+                          "the body is larger than the limit of %zu MiB; send less at a time, or "
+                          "raise --max-body",
+                          s->limits.body_bytes >> 20);
+    if (s->phase == STOPPED || (s->phase == DRAINING && !r->accepted))
+        return expect_ready(r);
+    return (s->waiting < s->limits.waiting && s->bytes + more_bytes <= s->limits.waiting_bytes) ||
+           job_refuse(&r->job, MHD_HTTP_SERVICE_UNAVAILABLE,
+                      "too many requests are waiting; try again shortly");
+}
+
+/* Decides from the headers: the request is either accepted as a job or given its reply. */
+static void route(request *r, const listener *at, const char *url, const char *method,
+                  size_t length)
+{
+    server *s = r->server;
+    g_autofree char *path =
+        g_strndup(url, strlen(url) - (url[0] && url[1] && g_str_has_suffix(url, "/")));
+    for (size_t i = 0; i < s->count; i++)
+        if (s->tasks[i].port == at->port && g_str_equal(path, s->tasks[i].task->route))
+            r->task = i;
+
+    bool metrics = g_str_equal(path, "/metrics");
+    if (reply_probe(r, path)) {
+        expect_method(r, method, "GET");
+    } else if (!authorise(r)) {
+        return;
+    } else if (r->task < s->count) {
+        r->accepted = expect_method(r, method, "POST") && expect_room(r, length);
+        s->accepted += r->accepted;
+        MHD_get_connection_values(r->connection, MHD_GET_ARGUMENT_KIND, add_setting,
+                                  r->job.settings);
+    } else if (!metrics && !g_str_equal(path, "/v2")) {
+        job_refuse(&r->job, MHD_HTTP_NOT_FOUND,
+                   "no such route on this port; see 'hepta serve --help'");
+    } else if (expect_method(r, method, "GET")) {
+        reply_with(r, "{\"name\":\"hepta\",\"version\":\"" HEPTA_VERSION "\",\"extensions\":[]}");
+        if (metrics)
+            reply_metrics(r);
+    }
+}
+
+static bool on_abandoned(void *owner)
+{
+    struct pollfd watch = {((request *)owner)->socket, POLLRDHUP, 0};
+    return poll(&watch, 1, 0) > 0;
+}
+
+static void on_answered(void *owner)
+{
+    request *r = owner;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&r->server->lock);
+    r->server->waiting--;
+    MHD_resume_connection(r->connection);
+}
+
+static request *request_open(server *s, struct MHD_Connection *connection)
+{
+    request *r = g_new(request, 1);
+    *r = (request){
+        .server = s,
+        .connection = connection,
+        .socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .begun_us = g_get_monotonic_time(),
+        .task = s->count,
+        .content_type = "application/json",
+        .job = {.body = g_string_new(NULL),
+                .settings = g_array_new(TRUE, TRUE, sizeof(hepta_setting)),
+                .abandoned = on_abandoned,
+                .answered = on_answered,
+                .owner = r,
+                .reply = g_string_new(NULL)},
+    };
+    return r;
+}
+
+/* Called with the headers, with each piece of the body, at its end, and after a resume. */
+static enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *piece,
+                                  size_t *size, void **state)
+{
+    const listener *at = user;
+    server *s = at->server;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    request *r = *state;
+    if (!r) {
+        r = *state = request_open(s, connection);
+        const char *stated = header(r, MHD_HTTP_HEADER_CONTENT_LENGTH);
+        size_t length = stated ? g_ascii_strtoull(stated, NULL, 10) : 0;
+        route(r, at, url, method, length);
+        /* An early reply closes the connection, which many clients see only as a reset. So the
+         * body of a refused request is read and dropped, unless it is past the limit. */
+        return length > s->limits.body_bytes ? send_reply(r) : MHD_YES;
+    }
+    if (*size) {
+        if (!r->job.status && expect_room(r, *size)) {
+            g_string_append_len(r->job.body, piece, (gssize)*size);
+            r->bytes += *size;
+            s->bytes += *size;
+        }
+        *size = 0;
+        return MHD_YES;
+    }
+    if (r->job.status || !expect_room(r, 0))
+        return send_reply(r);
+    s->waiting++;
+    MHD_suspend_connection(connection);
+    lane_submit(s->lanes[r->task], &r->job);
+    return MHD_YES;
+}
+
+static void on_completed(void *user, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode why)
+{
+    request *r = g_steal_pointer(state);
+    if (!r)
+        return;
+    server *s = r->server;
+    job_clear(&r->job);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    s->accepted -= r->accepted;
+    s->bytes -= r->bytes;
+    g_cond_signal(&s->idle);
+    g_free(r);
+}
+
+/* Our own socket, so that a failure has a cause to report. Returns it, or -1. */
+static int listen_at(const char *host, int *port, hepta_error *err)
+{
+    char service[NI_MAXSERV];
+    g_snprintf(service, sizeof service, "%d", *port);
+    struct addrinfo *found,
+        hints = {.ai_family = strchr(host, ':') ? AF_INET6 : AF_INET, .ai_socktype = SOCK_STREAM};
+    int code = getaddrinfo(host, service, &hints, &found);
+    if (code != 0) {
+        error_set(err, HEPTA_USAGE,
+                  "--host: '%s': %s; give an address of this machine, or 0.0.0.0 for all", host,
+                  gai_strerror(code));
+        return -1;
+    }
+    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool ok = fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+              bind(fd, found->ai_addr, found->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0 &&
+              getsockname(fd, found->ai_addr, &found->ai_addrlen) == 0 &&
+              getnameinfo(found->ai_addr, found->ai_addrlen, NULL, 0, service, sizeof service,
+                          NI_NUMERICSERV) == 0;
+    if (ok)
+        *port = (int)g_ascii_strtoll(service, NULL, 10);
+    else
+        error_set(err, HEPTA_NETWORK,
+                  "cannot listen on %s port %d: %s; choose another with --port or --host", host,
+                  *port, g_strerror(errno));
+    if (!ok && fd >= 0)
+        close(fd);
+    freeaddrinfo(found);
+    return ok ? fd : -1;
+}
+
+static bool open_listeners(server *s, const char *host, server_task *tasks, hepta_error *err)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    for (size_t i = 0; i < s->count; i++) {
+        bool open = false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            open |= tasks[earlier].port == tasks[i].port;
+        if (open)
+            continue;
+        int asked = tasks[i].port;
+        listener *l = &s->listeners[i];
+        *l = (listener){.server = s, .port = asked};
+        int fd = listen_at(host, &l->port, err);
+        if (fd < 0)
+            return false;
+        for (size_t later = i; later < s->count; later++)
+            if (tasks[later].port == asked)
+                tasks[later].port = l->port;
+        l->daemon = MHD_start_daemon(
+            MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, l,
+            MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+            MHD_OPTION_CONNECTION_TIMEOUT, s->limits.idle_s, MHD_OPTION_CONNECTION_LIMIT,
+            (unsigned)CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)128 << 10,
+            MHD_OPTION_END);
+        if (!l->daemon)
+            return fail(err, HEPTA_INTERNAL, "libmicrohttpd could not start on port %d", l->port);
+    }
+    return true;
+}
+
+server *server_open(const char *host, const char *token, server_limits limits, server_task *tasks,
+                    size_t count, hepta_error *err)
+{
+    server *s = g_new(server, 1);
+    *s = (server){.limits = limits,
+                  .tasks = tasks,
+                  .count = count,
+                  .lanes = g_new(lane *, count),
+                  .listeners = g_new0(listener, count),
+                  .metrics = g_new0(route_metrics, count + 1)};
+    g_mutex_init(&s->lock);
+    g_cond_init(&s->idle);
+    if (token)
+        s->token = digest_of(token, strlen(token));
+    for (size_t i = 0; i < count; i++) {
+        s->lanes[i] = lane_open(&tasks[i], limits.instances);
+        s->metrics[i].route = tasks[i].task->route;
+    }
+    s->metrics[count].route = "other";
+    if (open_listeners(s, host, tasks, err))
+        return s;
+    server_close(s);
+    return NULL;
+}
+
+bool server_start_task(server *s, size_t index, const hepta_model *model, hepta_error *err)
+{
+    bool ok = lane_start(s->lanes[index], model, err);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    s->started += ok;
+    return ok;
+}
+
+/* Enters `phase`, and waits for accepted requests to end. */
+static void wind_down(server *s, server_phase phase, int64_t patience_us)
+{
+    int64_t deadline = g_get_monotonic_time() + patience_us;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    s->phase = phase;
+    while (s->accepted && g_cond_wait_until(&s->idle, &s->lock, deadline))
+        continue;
+}
+
+void server_close(server *s)
+{
+    if (!s)
+        return;
+    wind_down(s, DRAINING,
+              s->started == s->count ? (int64_t)(s->limits.shutdown_s * G_USEC_PER_SEC) : 0);
+    wind_down(s, STOPPED, 0);
+    /* libmicrohttpd aborts if it is stopped with a connection still suspended. */
+    for (size_t i = 0; i < s->count; i++)
+        lane_close(s->lanes[i]);
+    wind_down(s, STOPPED, FLUSH_US);
+    for (size_t i = 0; i < s->count; i++)
+        if (s->listeners[i].daemon)
+            MHD_stop_daemon(s->listeners[i].daemon);
+
+    g_cond_clear(&s->idle);
+    g_mutex_clear(&s->lock);
+    g_free(s->metrics);
+    g_free(s->listeners);
+    g_free(s->lanes);
+    g_free(s);
+}

@@ -1,0 +1,115 @@
+#include "tasks/speech/cut.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* Positions here are in frames of 10 ms. */
+enum {
+    SECOND = MEL_RATE / MEL_HOP,
+    PAUSE = SECOND / 5,  /* longer than the closure of a stop consonant */
+    SEARCH = 6 * SECOND, /* how far a cut may move to find a pause */
+    OVERLAP_LEAST = 2 * SECOND,
+    OVERLAP_MOST = 4 * SECOND,
+    MOST_FRAMES = CUT_LOOKAHEAD / MEL_HOP,
+};
+
+#define CLEAR_PAUSE 3e-3F /* of the speech's power: 25 dB down */
+#define STEADY_SWING 2.0F /* between the loudest and the quietest tenth of a second: 3 dB */
+#define USUAL_PEAK 0.5F
+#define FAINTEST_POWER 1e-10F
+
+typedef struct {
+    float power[MOST_FRAMES];
+    int frames;
+} envelope;
+
+/* The power in each frame, of the difference between neighbouring samples: that leaves out
+ * offsets and rumble, and brings up soft consonants. */
+static void measure(envelope *e, const float *pcm, int samples)
+{
+    e->frames = MIN(samples / MEL_HOP, MOST_FRAMES);
+    for (int f = 0; f < e->frames; f++, pcm += MEL_HOP) {
+        float sum = 0;
+        for (int i = 1; i < MEL_HOP; i++)
+            sum += (pcm[i] - pcm[i - 1]) * (pcm[i] - pcm[i - 1]);
+        e->power[f] = sum / MEL_HOP;
+    }
+}
+
+static float mean_power(const envelope *e, int first, int count)
+{
+    float sum = 0;
+    for (int f = first; f < first + count; f++)
+        sum += e->power[f];
+    return sum / (float)count;
+}
+
+static float power_around(const envelope *e, int frame)
+{
+    return mean_power(e, frame - PAUSE / 2, PAUSE);
+}
+
+static int quietest(const envelope *e, int first, int last)
+{
+    int best = last;
+    for (int f = last; f >= first; f--)
+        if (power_around(e, f) < power_around(e, best))
+            best = f;
+    return best;
+}
+
+/* Ends the first window between frames `first` and `last`. */
+static cut cut_between(const envelope *e, int first, int last, int earliest_next)
+{
+    int end = quietest(e, first, last), next = end;
+    if (power_around(e, end) > CLEAR_PAUSE * mean_power(e, 0, e->frames)) {
+        int latest = MAX(end - OVERLAP_LEAST, earliest_next);
+        next = quietest(e, CLAMP(end - OVERLAP_MOST, earliest_next, latest), latest);
+    }
+    return (cut){end * MEL_HOP, next * MEL_HOP};
+}
+
+cut cut_window(const float *pcm, int samples)
+{
+    if (samples <= WHISPER_SAMPLES)
+        return (cut){samples, samples};
+    envelope e;
+    measure(&e, pcm, samples);
+
+    /* If two windows can hold it all, they share it, as a short last window reads poorly. */
+    int earliest_next = e.frames + 1 - WHISPER_FRAMES;
+    int first = MAX(e.frames / 2 - SEARCH / 2, earliest_next + OVERLAP_LEAST);
+    if (first + SECOND < WHISPER_FRAMES)
+        return cut_between(&e, first, MIN(e.frames / 2 + SEARCH, WHISPER_FRAMES), earliest_next);
+    return cut_between(&e, WHISPER_FRAMES - SEARCH, WHISPER_FRAMES, PAUSE);
+}
+
+cut cut_in_half(const float *pcm, int samples)
+{
+    envelope e;
+    measure(&e, pcm, samples);
+    return cut_between(&e, e.frames * 2 / 5, e.frames * 2 / 3, e.frames / 4);
+}
+
+bool cut_is_steady(const float *pcm, int samples)
+{
+    enum { STEP = SECOND / 10 };
+    envelope e;
+    measure(&e, pcm, samples);
+    float least = INFINITY, most = 0;
+    for (int f = 0; f + STEP <= e.frames; f++) {
+        float power = mean_power(&e, f, STEP);
+        least = MIN(least, power);
+        most = MAX(most, power);
+    }
+    /* One short word can fill a very short clip evenly. */
+    return most < FAINTEST_POWER || (e.frames >= SECOND && most < STEADY_SWING * least);
+}
+
+float cut_gain(const float *pcm, int samples)
+{
+    float peak = 1e-6F;
+    for (int i = 0; i < samples; i++)
+        peak = MAX(peak, fabsf(pcm[i]));
+    return USUAL_PEAK / peak;
+}

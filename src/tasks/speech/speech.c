@@ -1,0 +1,65 @@
+#include "tasks/speech/speech.h"
+
+#include "tasks/speech/solver.h"
+
+static const hepta_option speech_options[] = {
+    {.name = "model",
+     .values = "NAME|FOLDER",
+     .usual = SPEECH_DEFAULT_MODEL,
+     .help = "a Whisper model on the hub, or a folder that holds one"},
+    {.name = "language",
+     .values = "CODE",
+     .usual = "auto",
+     .contest = "en",
+     .per_input = true,
+     .help = "the language spoken, such as en or de; auto detects it"},
+    {.name = "precision",
+     .type = HEPTA_CHOICE,
+     .values = "int8|f32",
+     .usual = "int8",
+     .help = "int8 is fast; f32 is exact"},
+    {.name = "batch",
+     .type = HEPTA_INTEGER,
+     .values = "N",
+     .usual = "8",
+     .least = 1,
+     .most = DECODER_MAX_BATCH,
+     .help = "30-second windows decoded together"},
+    TASK_OPTION_THREADS,
+    {0},
+};
+
+static const task_solver solver = {
+    .models = speech_models,
+    .gather = speech_gather,
+    .open = speech_open,
+    .close = speech_close,
+    .work_open = speech_work_open,
+    .work_close = speech_work_close,
+    .solve = speech_solve,
+    .measure = speech_measure,
+};
+
+static const task_data data = {
+    .layout = "a folder with asr.jsonl, or with sample_N.wav files",
+    .recognise = speech_recognise,
+    .read = speech_read,
+    .write = speech_write,
+    .demo = speech_demo,
+    .check = speech_check,
+    .score = speech_score,
+};
+
+const task speech_task = {
+    .about = {.name = "speech",
+              .contest_name = "asr",
+              .summary = "noisy speech to text",
+              .route = "/asr",
+              .port = 5001,
+              .options = speech_options,
+              .extensions = speech_extensions,
+              .empty_answer = "\"\"",
+              .limit = {"max-sound", "seconds of sound", 3600}},
+    .solver = &solver,
+    .data = &data,
+};

@@ -1,0 +1,74 @@
+/* A row of the task table: all that the rest of hepta knows about a task.
+ *
+ * To add a task, fill one of these in src/tasks/NAME/ and list it in src/api/tasks.c. A group of
+ * functions that is NULL means that the task has no such thing. */
+#pragma once
+
+#include "base/json.h"
+#include "base/options.h"
+#include "hub/hub.h"
+
+/* Every task with a solver declares this option. */
+#define TASK_OPTION_THREADS \
+    { \
+        .name = "threads", .type = HEPTA_INTEGER, .values = "N", .usual = "0", .most = 1024, \
+        .help = "threads to use; 0 is all that the CPU affinity and quota allow" \
+    }
+
+typedef struct {
+    /* Pinned models, the default first; ends with a NULL name. */
+    const hepta_known_model *models;
+    /* Asks `source` for every file that `open` reads. */
+    bool (*gather)(hub_model *source, hepta_error *err);
+
+    /* `settings` outlives the model. */
+    void *(*open)(const options *settings, const hepta_progress *progress, hepta_error *err);
+    void (*close)(void *model);
+    void *(*work_open)(const void *model, hepta_error *err);
+    void (*work_close)(void *work);
+
+    /* As hepta_solve_feed; each input has a name and valid settings, and `advance` is not NULL. */
+    void (*solve)(void *work, const hepta_feed *feed);
+    /* May be NULL if the task has no limit. */
+    double (*measure)(const hepta_input *input);
+} task_solver;
+
+typedef struct {
+    hepta_item item;
+    size_t truth_size;  /* the truth may hold NULs */
+    const char *record; /* the task's own: what it needs to write the item back */
+} dataset_entry;
+
+struct hepta_dataset {
+    const struct task *task;
+    const char *path;
+    GArray *entries;       /* of dataset_entry */
+    GStringChunk *strings; /* all that the entries point to; NULL in a sample of another set */
+};
+
+static inline const dataset_entry *dataset_at(const hepta_dataset *set, size_t index)
+{
+    return &g_array_index(set->entries, dataset_entry, index);
+}
+
+typedef struct {
+    const char *layout; /* for messages: "a folder with asr.jsonl" */
+    bool (*recognise)(const char *path);
+    /* Appends the entries of the data set at set->path. */
+    bool (*read)(hepta_dataset *set, hepta_error *err);
+    /* Writes what lists the entries, into a folder that already has their input files. */
+    bool (*write)(const hepta_dataset *set, const char *folder, hepta_error *err);
+    bool (*demo)(const char *folder, hepta_error *err);
+
+    bool (*check)(json prediction, hepta_error *err);
+    /* `predictions` has one checked element for each entry, and every entry has its truth. Adds
+     * members to the open object `data`, and lines to `text`; returns the accuracy. */
+    double (*score)(const hepta_dataset *set, json predictions, size_t worst, GString *data,
+                    GString *text);
+} task_data;
+
+typedef struct task {
+    hepta_task about; /* first, so that the public pointer is also one to the row */
+    const task_solver *solver;
+    const task_data *data;
+} task;

@@ -1,0 +1,23 @@
+add_library(test_support STATIC random_weights.c reference.c)
+target_link_libraries(test_support PUBLIC hepta_networks)
+
+add_executable(test_nn test_nn.c)
+target_link_libraries(test_nn PRIVATE test_support)
+foreach(isa DEFAULT AVX512_CORE AVX2 SSE41)
+  add_test(NAME nn_${isa} COMMAND test_nn)
+  set_tests_properties(nn_${isa} PROPERTIES ENVIRONMENT
+                       "ONEDNN_MAX_CPU_ISA=${isa};ASAN_OPTIONS=allocator_may_return_null=1")
+endforeach()
+
+add_executable(test_units test_units.c)
+target_link_libraries(test_units PRIVATE hepta_core)
+add_test(NAME units COMMAND test_units)
+
+# Run by the Python tests.
+add_executable(whisper_dump whisper_dump.c)
+target_link_libraries(whisper_dump PRIVATE hepta_core)
+add_executable(host_program host_program.c)
+target_link_libraries(host_program PRIVATE hepta Threads::Threads)
+
+add_executable(whisper_step ${PROJECT_SOURCE_DIR}/bench/whisper_step.c)
+target_link_libraries(whisper_step PRIVATE test_support)
