@@ -7,8 +7,9 @@
 #include "base/text.h"
 #include "check.h"
 #include "metric/edit.h"
+#include "nets/byte_tokens.h"
 #include "tasks/speech/cut.h"
-#include "tasks/speech/decoder.h"
+#include "tasks/speech/doubt.h"
 #include "tasks/speech/seam.h"
 
 static void count_part(void *counts, int index, int worker)
@@ -151,12 +152,28 @@ static void cuts_cover_everything_and_advance(void)
           at.end);
 }
 
+/* Each letter is a token. */
+static verdict verdict_on(const char *letters, float log, float no_speech, bool overran)
+{
+    int tokens[64], count = (int)strlen(letters);
+    float logs[64];
+    for (int i = 0; i <= count; i++) {
+        tokens[i] = (unsigned char)letters[i];
+        logs[i] = log;
+    }
+    return doubt(&(hearing){tokens, logs, count, 10 * MEL_RATE, no_speech, overran});
+}
+
 static void loops_are_cut_to_one_saying(void)
 {
-    CHECK(decoder_unloop((int[]){9, 1, 2, 1, 2, 1, 2, 1}, 8) == 3, "a phrase");
-    CHECK(decoder_unloop((int[]){9, 8, 5, 5, 5, 5, 5, 5}, 8) == 3, "a token");
-    CHECK(decoder_unloop((int[]){9, 1, 2, 1, 2}, 5) == 5, "twice is no loop");
-    CHECK(decoder_unloop((int[]){1, 1, 1, 1, 2}, 5) == 5, "nor is one that ended");
+    CHECK(verdict_on("xyabababababa", -0.1F, 0, true).keep == 4, "a phrase");
+    CHECK(verdict_on("xyaaaaaaaa", -0.1F, 0, true).keep == 3, "a token");
+    CHECK(verdict_on("xyabcde1abcde2abcde3abcd", -0.1F, 0, true).keep == 8, "a phrase that varies");
+    CHECK(verdict_on("abcdefghijkl", -0.1F, 0, true).keep == 12, "an overrun that is no loop");
+    verdict guessed = verdict_on("abcdeabcdeabcde", -2, 0, false), said = verdict_on("abcdeabcdeabcde", -0.1F, 0, false);
+    CHECK(guessed.runaway && guessed.keep == 5, "a loop of guesses that ended");
+    CHECK(!said.runaway && said.keep == 15, "what was clearly said three times");
+    CHECK(verdict_on("abc", -2, 0.6F, false).keep == 0 && verdict_on("abc", -0.3F, 0.6F, false).keep == 3, "noise");
 }
 
 static void letters_may_span_tokens(void)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tasks/speech/cut.h"
+#include "tasks/speech/doubt.h"
 
 enum {
     LONGEST_PROMPT = 4,
@@ -10,14 +11,7 @@ enum {
     ENGLISH_TOKENS_A_SECOND = 8,
     OTHER_TOKENS_A_SECOND = 24,
     SPARE_TOKENS = 16,
-    LOOP_REPEATS = 3,
 };
-
-/* Bounds on the probability of no speech, and on the mean log probability of a token. */
-#define NO_SPEECH_LIKELY 0.4F
-#define NO_SPEECH_SURE 0.85F
-#define LOG_UNSURE (-0.5F)
-#define LOG_GUESSING (-1.5F)
 
 G_STATIC_ASSERT(DECODER_MAX_BATCH *LONGEST_PROMPT <= WHISPER_MAX_ROWS);
 
@@ -29,8 +23,8 @@ typedef struct {
     int fed;           /* tokens that the network has seen */
     int budget;        /* the most that `count` could honestly be */
     float no_speech;   /* a probability */
-    float log_sum;     /* of the text tokens' probabilities */
-    bool brief;        /* the sound has room for only a word or two */
+    float *logs; /* [text_positions + 1]: each text token's log probability, then the end's */
+    int samples;
 } slot;
 
 struct decoder {
@@ -54,8 +48,10 @@ decoder *decoder_open(const speech_model *m, pool *threads, int batch, hepta_err
     d->english =
         m->multilingual ? byte_tokens_find(&m->vocabulary, "<|en|>") : LANGUAGE_ENGLISH_ONLY;
     d->batch = batch;
-    for (int i = 0; i < batch; i++)
+    for (int i = 0; i < batch; i++) {
         d->slots[i].tokens = g_new(int, m->net.config.text_positions);
+        d->slots[i].logs = g_new(float, m->net.config.text_positions + 1);
+    }
     return d;
 }
 
@@ -66,6 +62,7 @@ void decoder_close(decoder *d)
     for (int i = 0; i < d->batch; i++) {
         whisper_state_close(d->stream, &d->slots[i].state);
         g_free(d->slots[i].tokens);
+        g_free(d->slots[i].logs);
     }
     nn_stream_close(d->stream);
     g_free(d->features);
@@ -111,8 +108,8 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
     nn_tensor logits =
         whisper_decode(&m->net, d->stream, &(whisper_row){&s->state, m->start, 0}, 1);
     s->no_speech = expf(choose_one(d, logits, MASK_NO_SPEECH).log_probability);
-    s->brief = samples < 2 * MEL_RATE;
-    r->speech = s->no_speech < NO_SPEECH_LIKELY;
+    s->samples = samples;
+    r->speech = s->no_speech < DOUBT_NO_SPEECH;
     if (r->language == LANGUAGE_UNKNOWN)
         r->language = choose_one(d, logits, MASK_LANGUAGE).index;
     nn_release(d->stream, mark);
@@ -142,7 +139,6 @@ bool decoder_start(decoder *d, reading *r, const float *pcm, int samples, hepta_
     s->tokens[s->count++] = m->no_timestamps;
     s->prompt = s->count;
     s->fed = 1;
-    s->log_sum = 0;
     int rate = r->language == d->english ? ENGLISH_TOKENS_A_SECOND : OTHER_TOKENS_A_SECOND;
     s->budget =
         MIN(m->net.config.text_positions, s->prompt + SPARE_TOKENS + samples * rate / MEL_RATE);
@@ -152,38 +148,13 @@ bool decoder_start(decoder *d, reading *r, const float *pcm, int samples, hepta_
     return true;
 }
 
-int decoder_unloop(const int *tokens, int count)
-{
-    int keep = count;
-    for (int period = 1; period * LOOP_REPEATS <= count; period++) {
-        int start = count - period;
-        while (start > 0 && tokens[start - 1] == tokens[start - 1 + period])
-            start--;
-        if (count - start >= period * LOOP_REPEATS)
-            keep = MIN(keep, start + period);
-    }
-    return keep;
-}
-
-/* Given only noise, Whisper still writes something ("you"), but doubts both that there is speech
- * and its own words. It doubts a clip of one real word too, so that needs more to be dropped. */
-static bool heard_nothing(const slot *s)
-{
-    float mean_log = s->log_sum / (float)(s->count - s->prompt + 1);
-    if (s->no_speech > NO_SPEECH_SURE)
-        return mean_log < LOG_UNSURE;
-    return s->no_speech > NO_SPEECH_LIKELY && mean_log < LOG_GUESSING && !s->brief;
-}
-
-static void conclude(decoder *d, slot *s, reading_state state)
+static void conclude(decoder *d, slot *s, bool overran)
 {
     reading *r = s->reading;
     const int *text = s->tokens + s->prompt;
-    int count = heard_nothing(s) ? 0 : s->count - s->prompt;
-    r->state = count ? state : READING_DONE;
-    if (state == READING_RUNAWAY)
-        count = decoder_unloop(text, count);
-    r->text = g_strstrip(byte_tokens_decode(&d->model->vocabulary, text, count));
+    verdict v = doubt(&(hearing){text, s->logs + s->prompt, s->count - s->prompt, s->samples, s->no_speech, overran});
+    r->state = v.runaway ? READING_RUNAWAY : READING_DONE;
+    r->text = g_strstrip(byte_tokens_decode(&d->model->vocabulary, text, v.keep));
     if (strspn(r->text, ". ") == strlen(r->text))
         *r->text = '\0';
     decoder_drop(d, r);
@@ -214,11 +185,9 @@ bool decoder_step(decoder *d, hepta_error *err)
         if (!s->reading)
             continue;
         nn_choice choice = choices[last_row[i]];
-        s->log_sum += choice.log_probability;
-        if (choice.index == m->end)
-            conclude(d, s, READING_DONE);
-        else if (s->count == s->budget)
-            conclude(d, s, READING_RUNAWAY);
+        s->logs[s->count] = choice.log_probability;
+        if (choice.index == m->end || s->count == s->budget)
+            conclude(d, s, choice.index != m->end);
         else
             s->tokens[s->count++] = choice.index;
     }

@@ -35,7 +35,3 @@ bool decoder_start(decoder *d, reading *r, const float *pcm, int samples, hepta_
 bool decoder_step(decoder *d, hepta_error *err);
 
 void decoder_drop(decoder *d, const reading *r);
-
-/* If tokens [count] end in one phrase said over and over, returns how many to keep so that it is
- * said once; else `count`. */
-int decoder_unloop(const int *tokens, int count);

@@ -1,0 +1,68 @@
+#include "tasks/speech/doubt.h"
+
+#include <string.h>
+
+#include "nets/mel.h"
+
+enum {
+    PHRASE = 4,         /* tokens that must recur to count as a repeat */
+    SHORTEST_LOOP = 8,  /* tokens of repeats */
+    BRIEF = 2 * MEL_RATE,
+};
+
+#define NO_SPEECH_SURE 0.85F
+
+/* Mean log probabilities of a token. Clear speech gives about -0.2. */
+#define LOG_UNSURE (-0.5F)
+#define LOG_POOR (-1.0F)
+#define LOG_GUESSING (-1.5F)
+
+static float mean_log(const hearing *h, int count)
+{
+    float sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += h->logs[i];
+    return sum / (float)count;
+}
+
+static bool said_before(const hearing *h, int at)
+{
+    for (int earlier = 0; at >= 0 && at + PHRASE <= h->count && earlier < at; earlier++)
+        if (memcmp(h->tokens + earlier, h->tokens + at, sizeof *h->tokens * PHRASE) == 0)
+            return true;
+    return false;
+}
+
+/* Where the tail begins in which repeats most outweigh new tokens; h->count if there is none.
+ * Loops drift ("the first one is the second one is..."), so exact periods would miss them. */
+static int loop_start(const hearing *h)
+{
+    int start = h->count, weight = 0, best = 0;
+    for (int i = h->count - 1; i > 0; i--) {
+        bool repeat = false;
+        for (int back = 0; back < PHRASE; back++)
+            repeat = repeat || said_before(h, i - back);
+        weight += repeat ? 1 : -2;
+        if (weight > best) {
+            best = weight;
+            start = i;
+        }
+    }
+    return start;
+}
+
+verdict doubt(const hearing *h)
+{
+    /* Once in a loop the model is sure of itself, so only what came before says how well it
+     * heard. People do repeat themselves: what was heard well and ends in time stands. */
+    int start = loop_start(h);
+    bool runaway = h->overran || (h->count - start >= SHORTEST_LOOP && mean_log(h, start) < LOG_POOR);
+    int keep = runaway ? start : h->count;
+
+    /* Given noise, it writes something ("you") but doubts both that and that anyone spoke. It
+     * doubts a clip of one real word too, so a brief one is dropped only when it is sure. */
+    float log = mean_log(h, keep + 1);
+    if (h->no_speech > NO_SPEECH_SURE ? log < LOG_UNSURE : h->no_speech > DOUBT_NO_SPEECH && log < LOG_GUESSING && h->samples >= BRIEF)
+        return (verdict){0, false};
+    return (verdict){keep, runaway};
+}
