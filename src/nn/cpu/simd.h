@@ -158,7 +158,9 @@ INLINE vf load_int8(const int8_t *from)
 /* Stores the low byte of n lanes. */
 INLINE void store_bytes(void *to, vi v, int n)
 {
-#if LANES == 8
+#if LANES == 16
+    __m128i bytes = _mm512_cvtepi32_epi8((__m512i)v);
+#elif LANES == 8
     __m256i low = (__m256i)(v & 0xff);
     __m128i words = _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
     __m128i bytes = _mm_packus_epi16(words, words);
@@ -170,6 +172,11 @@ INLINE void store_bytes(void *to, vi v, int n)
 
 INLINE void store_bf16(uint16_t *to, vf v, int n)
 {
-    vh halves = __builtin_convertvector(((vu)v + 0x8000) >> 16, vh);
+    vu rounded = ((vu)v + 0x8000) >> 16;
+#if LANES == 16
+    __m256i halves = _mm512_cvtepi32_epi16((__m512i)rounded);
+#else
+    vh halves = __builtin_convertvector(rounded, vh);
+#endif
     memcpy(to, &halves, sizeof *to * n);
 }
