@@ -41,13 +41,14 @@ int main(void)
     whisper_row rows[BATCH];
     for (int i = 0; i < BATCH; i++) {
         states[i] = whisper_state_open(&net, s);
+        states[i].sound_positions = WHISPER_POSITIONS;
         rows[i] = (whisper_row){&states[i], i, 40};
     }
 
     double encode = 0, listen = 0, step[2] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         double since = now_ms();
-        nn_tensor encoded = whisper_encode(&net, s, features);
+        nn_tensor encoded = whisper_encode(&net, s, features, WHISPER_SAMPLES);
         keep_best(&encode, &since);
         whisper_listen(&net, s, encoded, &states[round % BATCH]);
         keep_best(&listen, &since);

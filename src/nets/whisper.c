@@ -4,6 +4,8 @@
 
 #define EPSILON 1e-5F
 
+enum { POSITIONS_A_SECOND = MEL_RATE / MEL_HOP / 2, THINNING = 10 };
+
 static void load_layer(whisper_layer *layer, nn_loader *l, int width, int hidden, bool decoder)
 {
     layer->self_norm = nn_load_norm(l, "self_attn_layer_norm", width, EPSILON);
@@ -94,19 +96,24 @@ static void feed_forward(nn_stream *s, nn_tensor x, const whisper_layer *layer)
     nn_release(s, mark);
 }
 
-nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features)
+nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features, int samples)
 {
     const int width = net->config.width;
-    nn_tensor x = nn_scratch(s, WHISPER_POSITIONS, width);
+    int dense = ((samples + MEL_RATE - 1) / MEL_RATE + 1) * POSITIONS_A_SECOND;
+    dense = dense < WHISPER_POSITIONS ? dense : WHISPER_POSITIONS;
+    int sparse = (WHISPER_POSITIONS - dense) / THINNING, frames = 2 * (dense + sparse);
+    nn_tensor x = nn_scratch(s, dense + sparse, width);
     int mark = nn_mark(s);
 
-    nn_tensor wide = padded(s, WHISPER_FRAMES, width),
-              mel = padded(s, WHISPER_FRAMES, net->config.bands);
-    nn_upload(s, nn_rows(mel, 1, WHISPER_FRAMES), features);
-    nn_linear(s, nn_rows(wide, 1, WHISPER_FRAMES), nn_windows(mel, 3, 1), &net->conv1,
+    /* All frames of padding are alike, so the first few can stand for any. */
+    nn_tensor wide = padded(s, frames, width), mel = padded(s, frames, net->config.bands);
+    nn_upload(s, nn_rows(mel, 1, frames), features);
+    nn_linear(s, nn_rows(wide, 1, frames), nn_windows(mel, 3, 1), &net->conv1,
               (nn_fused){.activation = NN_GELU});
-    nn_linear(s, x, nn_windows(wide, 3, 2), &net->conv2,
-              (nn_fused){.activation = NN_GELU, .add = net->sound_positions});
+    nn_tensor windows = nn_windows(wide, 3, 2), positions = net->sound_positions;
+    nn_tensor tenths = part(nn_windows(positions, THINNING, THINNING), width, THINNING - 1);
+    nn_linear(s, nn_rows(x, 0, dense), nn_rows(windows, 0, dense), &net->conv2, (nn_fused){.activation = NN_GELU, .add = nn_rows(positions, 0, dense)});
+    nn_linear(s, nn_rows(x, dense, sparse), nn_rows(windows, dense, sparse), &net->conv2, (nn_fused){.activation = NN_GELU, .add = nn_rows(tenths, dense / THINNING, sparse)});
     nn_release(s, mark);
 
     for (int i = 0; i < net->config.encoder.layers; i++) {
@@ -123,15 +130,16 @@ nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features
     return x;
 }
 
-void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded, const whisper_state *state)
+void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded, whisper_state *state)
 {
+    state->sound_positions = encoded.rows;
     const int width = net->config.width;
     nn_place places[WHISPER_POSITIONS];
-    for (int p = 0; p < WHISPER_POSITIONS; p++)
+    for (int p = 0; p < encoded.rows; p++)
         places[p] = (nn_place){&state->sound, p};
 
     int mark = nn_mark(s);
-    nn_tensor kv = nn_scratch(s, WHISPER_POSITIONS, 2 * width);
+    nn_tensor kv = nn_scratch(s, encoded.rows, 2 * width);
     for (int i = 0; i < net->config.decoder.layers; i++) {
         nn_linear(s, kv, encoded, &net->decoder[i].cross_kv, (nn_fused){0});
         nn_remember(s, part(kv, width, 0), part(kv, width, 1), i, places);
@@ -149,7 +157,7 @@ nn_tensor whisper_decode(const whisper *net, nn_stream *s, const whisper_row *ro
         tokens[r] = rows[r].token;
         positions[r] = rows[r].position;
         in_text[r] = (nn_place){&rows[r].state->text, rows[r].position};
-        all_sound[r] = (nn_place){&rows[r].state->sound, WHISPER_POSITIONS - 1};
+        all_sound[r] = (nn_place){&rows[r].state->sound, rows[r].state->sound_positions - 1};
     }
 
     nn_tensor logits = nn_scratch(s, count, net->config.vocabulary);

@@ -41,6 +41,7 @@ typedef struct {
 /* What the decoder keeps for one window of sound. */
 typedef struct {
     nn_cache sound, text;
+    int sound_positions; /* in use */
 } whisper_state;
 
 /* One token of one window's text. */
@@ -55,12 +56,16 @@ bool whisper_load(whisper *net, nn_loader *l, const whisper_config *config, hept
 whisper_state whisper_state_open(const whisper *net, nn_stream *s);
 void whisper_state_close(nn_stream *s, whisper_state *state);
 
-/* features [WHISPER_FRAMES, bands]  ->  scratch [WHISPER_POSITIONS, width]. */
-nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features);
+/* features [WHISPER_FRAMES, bands]  ->  scratch [positions, width].
+ *
+ * Whisper pads all sound to 30 seconds, and costs as much on the padding as on speech. Cutting the
+ * padding off makes it loop, but it needs very little: past a second after `samples`, only every
+ * tenth position is kept. WHISPER_SAMPLES gives the exact network. */
+nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features, int samples);
 
 /* Makes `state` ready to decode the sound that whisper_encode gave. */
 void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded,
-                    const whisper_state *state);
+                    whisper_state *state);
 
 /* One step for any mix of windows. Each row sees the earlier positions of its own window, from
  * past steps or from this one. Returns scratch [count, vocabulary]: the next token's logits. */

@@ -132,9 +132,9 @@ static void whisper_case(trial *t)
           "%s", err.message);
     random_fill(features, sizeof features / sizeof *features, 1, 1);
     whisper_state state = whisper_state_open(&net, t->s);
-    nn_tensor encoded = whisper_encode(&net, t->s, features);
+    nn_tensor encoded = whisper_encode(&net, t->s, features, 3 * MEL_RATE);
     whisper_listen(&net, t->s, encoded, &state);
-    record(t, nn_rows(encoded, WHISPER_POSITIONS - 20, 20));
+    record(t, encoded);
     record(t, whisper_decode(&net, t->s, (whisper_row[]){{&state, 7, 0}, {&state, 299, 1}}, 2));
     record(t, whisper_decode(&net, t->s, (whisper_row[]){{&state, 0, 2}}, 1));
     whisper_state_close(t->s, &state);

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
     g_autofree float *out = g_new(float, all + mel_scratch(&m->net.mel, WHISPER_FRAMES));
     mel_compute(&m->net.mel, s, (float *)pcm->str, (int)(pcm->len / sizeof(float)), 1,
                 WHISPER_FRAMES, out);
-    nn_tensor encoded = whisper_encode(&m->net, s, out);
+    nn_tensor encoded = whisper_encode(&m->net, s, out, WHISPER_SAMPLES);
     nn_download(s, out + features, encoded);
     whisper_state state = whisper_state_open(&m->net, s);
     whisper_listen(&m->net, s, encoded, &state);

@@ -4,10 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#ifndef QUERY_ROWS
-#define QUERY_ROWS 48
-#endif
-enum { REMEMBER_ROWS = 64 };
+enum { QUERY_ROWS = 48, REMEMBER_ROWS = 64 };
 
 typedef struct {
     nn_tensor out, queries, keys, values;

@@ -24,7 +24,7 @@ typedef struct {
     int k, n;
 } gemm_shape;
 
-enum { GEMM_PLANS = 256 };
+enum { GEMM_PLANS = 512 };
 
 /* A worker's buffers. Slot 0's `shared` is read by all workers during one operation. */
 typedef enum {

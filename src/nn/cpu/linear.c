@@ -12,13 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifndef PANEL
-#define PANEL 192
-#endif
-#ifndef TILE_ROWS
-#define TILE_ROWS 96
-#endif
-enum { INPUT_ZERO = 128 };
+enum { PANEL = 192, TILE_ROWS = 96, INPUT_ZERO = 128 };
 
 typedef struct {
     nn_tensor out, in;

@@ -32,6 +32,7 @@ struct decoder {
     nn_stream *stream;
     float *features;
     int english;
+    bool thin; /* the padding */
     int batch, busy;
     slot slots[DECODER_MAX_BATCH];
 };
@@ -47,6 +48,7 @@ decoder *decoder_open(const speech_model *m, pool *threads, int batch, hepta_err
     d->features = g_new0(float, mel_scratch(&m->net.mel, WHISPER_FRAMES));
     d->english =
         m->multilingual ? byte_tokens_find(&m->vocabulary, "<|en|>") : LANGUAGE_ENGLISH_ONLY;
+    d->thin = !m->exact && g_str_equal(options_text(m->settings, NULL, "padding"), "thin");
     d->batch = batch;
     for (int i = 0; i < batch; i++) {
         d->slots[i].tokens = g_new(int, m->net.config.text_positions);
@@ -102,7 +104,7 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
     int mark = nn_mark(d->stream);
     mel_compute(&m->net.mel, d->stream, pcm, samples, cut_gain(pcm, samples), WHISPER_FRAMES,
                 d->features);
-    whisper_listen(&m->net, d->stream, whisper_encode(&m->net, d->stream, d->features), &s->state);
+    whisper_listen(&m->net, d->stream, whisper_encode(&m->net, d->stream, d->features, d->thin ? samples : WHISPER_SAMPLES), &s->state);
     nn_release(d->stream, mark);
 
     nn_tensor logits =

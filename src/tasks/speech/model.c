@@ -117,12 +117,12 @@ static void load_masks(speech_model *m, nn_loader *l, const model_files *f)
 
 static bool load_weights(speech_model *m, hub_model *source, const model_files *f, hepta_error *err)
 {
-    bool exact = g_str_equal(options_text(m->settings, NULL, "precision"), "f32");
-    if (!(m->device = nn_device_open(&nn_cpu, exact ? NN_F32 : NN_INT8, err)))
+    m->exact = g_str_equal(options_text(m->settings, NULL, "precision"), "f32");
+    if (!(m->device = nn_device_open(&nn_cpu, m->exact ? NN_F32 : NN_INT8, err)))
         return false;
     /* Files are compared with their digests whenever they are new to us or have changed. */
     g_autoptr(checkpoint) weights =
-        checkpoint_open(f->weights, exact ? NULL : nn_device_layout(m->device), err);
+        checkpoint_open(f->weights, m->exact ? NULL : nn_device_layout(m->device), err);
     if (!weights || (!checkpoint_is_packed(weights) && !hub_check(source, err)))
         return false;
 

@@ -19,7 +19,7 @@ typedef struct {
     whisper net;
     byte_tokens vocabulary;
     int end, start, translate, transcribe, no_speech, no_timestamps; /* special tokens */
-    bool multilingual;
+    bool multilingual, exact;
     nn_tensor masks; /* [MASKS, vocabulary]: 0 where allowed, else minus infinity */
 } speech_model;
 
