@@ -59,7 +59,8 @@ typedef struct {
     char message[1024]; /* one line: the file or field, the cause and the fix */
 } hepta_error;
 
-/* Hears about a long job. `total` is 0 when unknown. Return false to cancel the job. */
+/* Hears about a long job. `total` is 0 when unknown, and `what` is empty when the job
+ * should not be shown. Return false to cancel the job. */
 typedef struct {
     bool (*report)(void *user, const char *what, double done, double total);
     void *user;
@@ -72,13 +73,13 @@ typedef enum { HEPTA_TEXT, HEPTA_CHOICE, HEPTA_INTEGER, HEPTA_NUMBER } hepta_opt
 /* An option is declared once and serves C callers and command-line flags alike. */
 typedef struct {
     const char *name;
-    hepta_option_type type;
     const char *values; /* for help: "NAME", or every choice as "int8|f32" */
     const char *help;
     const char *usual;   /* the default */
     const char *contest; /* if not NULL, the default on the contest's routes and data sets */
     double least, most;  /* of an integer or a number */
-    bool per_input;      /* may also be set on one hepta_input */
+    hepta_option_type type;
+    bool per_input; /* may also be set on one hepta_input */
 } hepta_option;
 
 /* A value for an option. A list of settings ends with a NULL name, and NULL is the empty list. */

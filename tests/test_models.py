@@ -140,6 +140,25 @@ def test_wrong_bytes_never_enter_the_cache(hub):
     assert hub.blobs_are_whole() and not (hub.snapshot / "model.safetensors").exists()
 
 
+def test_a_killed_download_leaves_nothing(hub):
+    def kill(request, data):
+        cut_half_way(request, data)
+        process.kill()
+
+    hub.faults = [kill]
+    process = start("models", "fetch", NAME, env=hub.env)
+    process.communicate()
+    assert process.returncode == -9 and hub.blobs_are_whole()
+    fetch(hub)
+
+
+def test_fetching_a_whole_pinned_model_costs_no_request(hub):
+    for expect_requests in (True, False):
+        hub.requests.clear()
+        fetch(hub, f"{NAME}@{COMMIT}")
+        assert bool(hub.requests) == expect_requests
+
+
 def test_two_processes_download_once(hub):
     processes = [start("models", "fetch", NAME, env=hub.env) for _ in range(2)]
     assert [(p.communicate()[1], p.returncode) for p in processes] == [("", 0)] * 2
@@ -164,6 +183,7 @@ def test_shards_are_fetched_but_only_into_the_snapshot(hub):
     hub.files["part.safetensors"] = hub.files.pop("model.safetensors")
     hub.files["model.safetensors.index.json"] = b'{"weight_map": {"a": "../../x.safetensors"}}'
     one_error(fetch(hub, status=1), "weight_map")
+    shutil.rmtree(hub.cache)
     hub.files["model.safetensors.index.json"] = b'{"weight_map": {"a": "part.safetensors"}}'
     fetch(hub)
     assert (hub.snapshot / "part.safetensors").read_bytes() == hub.files["part.safetensors"]

@@ -45,6 +45,16 @@ def test_silence_gives_no_text_but_thanks_are_heard(tmp_path, model):
 
 
 @pytest.mark.heavy
+def test_speech_under_steady_noise_is_not_taken_for_silence(tmp_path):
+    sound = decode(shared("speech/clean/sample_0.flac"))
+    sound = 0.03 * sound / sound.std()
+    noisy = sound + hiss(30, 0.03)[: len(sound)]
+    whine = sound + 0.5 * np.sin(np.arange(len(sound)) * 2 * np.pi * 1500 / RATE)
+    for heard in hear(tmp_path, [noisy, noisy / 30, whine]):
+        assert "dinners" in heard or "dishes" in heard, heard
+
+
+@pytest.mark.heavy
 def test_noise_alone_gives_no_text():
     assert {
         answer["text"] for answer in transcribe(shared("speech/noise"), "--language", "en")

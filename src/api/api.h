@@ -8,5 +8,9 @@ static inline const task *task_row(const hepta_task *about)
     return (const task *)about;
 }
 
-/* Fails unless `group` is there: task_has(t, row->solver, "solver", err). */
-bool task_has(const hepta_task *about, const void *group, const char *what, hepta_error *err);
+/* Fails unless a row's `group` of functions is there. */
+static inline bool task_has(const hepta_task *about, const void *group, const char *what,
+                            hepta_error *err)
+{
+    return group || fail(err, HEPTA_USAGE, "%s has no %s", about->name, what);
+}

@@ -32,8 +32,3 @@ const hepta_task *hepta_task_find(const char *name, hepta_error *err)
     error_set(err, HEPTA_USAGE, "'%s' is not a task; give one of: %s", name, names->str);
     return NULL;
 }
-
-bool task_has(const hepta_task *about, const void *group, const char *what, hepta_error *err)
-{
-    return group || fail(err, HEPTA_USAGE, "%s has no %s", about->name, what);
-}

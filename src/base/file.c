@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+#define OWN_FILES "/proc/self/fd"
+
 enum { CHUNK = 1 << 16 };
 
 /* Hands `path` to `take` piece by piece. */
@@ -105,8 +107,14 @@ bool draft_open(draft *d, const char *path, hepta_error *err)
         g_autofree char *target =
             g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
         d->path = g_strdup(target ? target : path);
-        d->temporary = g_strconcat(d->path, ".XXXXXX.incomplete", NULL);
-        d->fd = g_mkstemp_full(d->temporary, O_RDWR | O_CLOEXEC, mode);
+        d->temporary = g_strdup_printf("%s.%08x.incomplete", d->path, g_random_int());
+
+        /* Where the file system allows, it has no name yet, so even a kill leaves nothing. */
+        g_autofree char *folder = g_path_get_dirname(d->path);
+        d->fd =
+            access(OWN_FILES, X_OK) == 0 ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
+        if (!(d->nameless = d->fd >= 0))
+            d->fd = open(d->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
     }
     if (d->fd >= 0)
         return true;
@@ -123,7 +131,11 @@ bool draft_write(draft *d, const void *bytes, size_t size, hepta_error *err)
 
 bool draft_commit(draft *d, hepta_error *err)
 {
-    if (d->temporary && (fsync(d->fd) != 0 || rename(d->temporary, d->path) != 0))
+    g_autofree char *handle = g_strdup_printf(OWN_FILES "/%d", d->fd);
+    if (d->temporary && (fsync(d->fd) != 0 ||
+                         (d->nameless && linkat(AT_FDCWD, handle, AT_FDCWD, d->temporary,
+                                                AT_SYMLINK_FOLLOW) != 0) ||
+                         rename(d->temporary, d->path) != 0))
         return fail_system(err, errno, d->path, "write it");
     g_clear_pointer(&d->temporary, g_free);
     return true;

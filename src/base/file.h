@@ -19,10 +19,11 @@ bool file_write_all(int fd, const char *path, const void *bytes, size_t size, he
 /* Whether `path` is a device, a pipe or the like, which is written to and never replaced. */
 bool file_is_stream(const char *path);
 
-/* A file being written under a temporary name. "-" and streams are written directly. */
+/* A file being written, with no name or a temporary one. "-" and streams are written directly. */
 typedef struct {
     int fd;
     char *path, *temporary;
+    bool nameless;
 } draft;
 
 bool draft_open(draft *d, const char *path, hepta_error *err);

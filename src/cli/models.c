@@ -67,8 +67,7 @@ static bool act_on_all(hepta_model_action action, bool json)
     for (size_t t = 0; (task = hepta_task_at(t)); t++)
         for (size_t i = 0; (m = hepta_known_model_at(task, i)) && !terminal_interrupted(); i++) {
             hepta_error err = {0};
-            g_autofree char *folder =
-                hepta_model_locate(task, m->name, HEPTA_MODEL_FIND, NULL, &err);
+            hepta_free(hepta_model_locate(task, m->name, HEPTA_MODEL_FIND, NULL, &err));
             if (action == HEPTA_MODEL_FETCH ? i == 0 : err.status != HEPTA_NO_MODEL)
                 ok &= act(task, m->name, action, json);
         }

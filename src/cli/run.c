@@ -43,9 +43,8 @@ static bool add_folder(run *r, const char *word, bool alone, hepta_error *err)
     size_t count = set ? hepta_dataset_count(set) : names->len;
     for (size_t i = 0; i < count; i++) {
         const hepta_item *listed = set ? hepta_dataset_item(set, i) : NULL;
-        const char *name = listed ? listed->name : names->pdata[i];
-        g_autofree char *path =
-            listed ? g_strdup(listed->path) : g_build_filename(word, name, NULL);
+        const char *name = set ? listed->name : names->pdata[i];
+        g_autofree char *path = set ? g_strdup(listed->path) : g_build_filename(word, name, NULL);
         add_item(r, alone ? name : path, path, contest);
     }
     return count || fail(err, HEPTA_BAD_INPUT,

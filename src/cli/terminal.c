@@ -81,7 +81,7 @@ static bool on_progress(void *user, const char *what, double done, double total)
         screen.begun_us = now_us;
         screen.done_at_start = done;
     }
-    if (screen.bars && now_us - screen.drawn_us >= REDRAW_US) {
+    if (screen.bars && *what && now_us - screen.drawn_us >= REDRAW_US) {
         draw(what, done, total, (double)(now_us - screen.begun_us) / G_USEC_PER_SEC);
         screen.drawn_us = now_us;
     }

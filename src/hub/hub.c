@@ -175,7 +175,8 @@ static int lock_blob(const hub_model *m, const char *etag, hepta_error *err)
 static bool download(const hub_model *m, const char *file, const remote_file *remote,
                      const char *to, hepta_error *err)
 {
-    if (g_file_test(to, G_FILE_TEST_EXISTS) && check_against(m, to, remote->etag, err))
+    hepta_error ignored;
+    if (check_against(m, to, remote->etag, &ignored))
         return true;
     g_autofree char *what = g_strdup_printf("fetching %s/%s", m->name, file);
     const hepta_progress *progress = m->progress;
@@ -259,10 +260,16 @@ static bool known_absent(const hub_model *m, const char *file)
     return marker && g_file_test(marker, G_FILE_TEST_EXISTS);
 }
 
+static bool known_whole(const hub_model *m, const char *path)
+{
+    hepta_error ignored;
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) && check_file(m, path, &ignored);
+}
+
 bool hub_optional_file(hub_model *m, const char *file, const char **result, hepta_error *err)
 {
     g_autofree char *path = local_path(m, file);
-    bool ask = m->online && (m->check || (!path && !known_absent(m, file)));
+    bool ask = m->online && (path ? m->check && !known_whole(m, path) : !known_absent(m, file));
     *result = NULL;
     if (ask) {
         remote_file remote;
@@ -278,7 +285,7 @@ bool hub_optional_file(hub_model *m, const char *file, const char **result, hept
     if (!path)
         return true;
     *result = path;
-    if (!ask)
+    if (!ask && !(m->online && m->check))
         g_ptr_array_add(m->unchecked, path);
     g_ptr_array_add(m->paths, g_steal_pointer(&path));
     return !m->check || hub_check(m, err);

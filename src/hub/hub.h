@@ -10,7 +10,7 @@
 
 typedef struct hub_model hub_model;
 
-/* With both, the hub is asked about every file, and one that differs is fetched again. */
+/* With both, a damaged file is fetched again, and so is a branch that has moved. */
 typedef enum {
     HUB_LOCAL = 0,
     HUB_DOWNLOAD = 1, /* what is missing */

@@ -14,6 +14,7 @@ typedef struct {
     const char *what;
     const hepta_progress *progress;
     hepta_error *err;
+    bool hidden; /* from the progress bar */
     bool failed; /* in a callback, which filled `err` */
 
     /* Of a download. */
@@ -97,8 +98,8 @@ static long status_of(const request *r)
 static int on_progress(void *user, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     request *r = user;
-    r->failed = r->failed ||
-                !progress_report(r->progress, r->what, (double)r->written, (double)r->size, r->err);
+    r->failed = r->failed || !progress_report(r->progress, r->hidden ? "" : r->what,
+                                              (double)r->written, (double)r->size, r->err);
     return r->failed;
 }
 
@@ -123,12 +124,13 @@ static size_t on_bytes(char *bytes, size_t one, size_t count, void *user)
 }
 
 /* The token goes only to the hub itself. libcurl drops it too if a redirect changes host. */
-static void aim(const request *r, const char *url, const char *timeout_variable)
+static void aim(request *r, const char *url, const char *timeout_variable)
 {
     g_autofree char *base = endpoint();
     g_autofree char *secret =
         g_str_has_prefix(url, base) && url[strlen(base)] == '/' ? token() : NULL;
     const char *certificates = remote_variable("SSL_CERT_FILE", "CURL_CA_BUNDLE");
+    r->hidden = remote_flag("HF_HUB_DISABLE_PROGRESS_BARS", NULL);
     if (certificates)
         curl_easy_setopt(r->curl, CURLOPT_CAINFO, certificates);
     curl_easy_setopt(r->curl, CURLOPT_URL, url);

@@ -10,13 +10,16 @@ static void add(byte_tokens *tokens, const char *spelling, json id)
         tokens->spellings[at] = g_strdup(spelling);
 }
 
-bool byte_tokens_read(byte_tokens *tokens, int count, const char *path, hepta_error *err)
+byte_tokens byte_tokens_new(int count)
+{
+    return (byte_tokens){count, g_new0(char *, count)};
+}
+
+bool byte_tokens_read(byte_tokens *tokens, const char *path, hepta_error *err)
 {
     g_autoptr(json_doc) doc = json_read(path, err);
     if (!doc)
         return false;
-    if (!tokens->spellings)
-        *tokens = (byte_tokens){count, g_new0(char *, count)};
 
     json root = json_root(doc), vocabulary = json_get(json_get(root, "model"), "vocab");
     json_each (added, json_get(root, "added_tokens"))

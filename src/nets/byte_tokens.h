@@ -10,8 +10,10 @@ typedef struct {
     char **spellings; /* [count], as the file spells them; NULL where it has no such id */
 } byte_tokens;
 
-/* Adds the ids below `count` from a tokenizer.json, a vocab.json or an added_tokens.json. */
-bool byte_tokens_read(byte_tokens *tokens, int count, const char *path, hepta_error *err);
+byte_tokens byte_tokens_new(int count);
+
+/* Adds the ids below tokens->count from a tokenizer.json, a vocab.json or an added_tokens.json. */
+bool byte_tokens_read(byte_tokens *tokens, const char *path, hepta_error *err);
 void byte_tokens_clear(byte_tokens *tokens);
 
 /* The id of a special token such as "<|en|>", or -1. */

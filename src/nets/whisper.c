@@ -112,8 +112,10 @@ nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features
               (nn_fused){.activation = NN_GELU});
     nn_tensor windows = nn_windows(wide, 3, 2), positions = net->sound_positions;
     nn_tensor tenths = part(nn_windows(positions, THINNING, THINNING), width, THINNING - 1);
-    nn_linear(s, nn_rows(x, 0, dense), nn_rows(windows, 0, dense), &net->conv2, (nn_fused){.activation = NN_GELU, .add = nn_rows(positions, 0, dense)});
-    nn_linear(s, nn_rows(x, dense, sparse), nn_rows(windows, dense, sparse), &net->conv2, (nn_fused){.activation = NN_GELU, .add = nn_rows(tenths, dense / THINNING, sparse)});
+    nn_linear(s, nn_rows(x, 0, dense), nn_rows(windows, 0, dense), &net->conv2,
+              (nn_fused){.activation = NN_GELU, .add = nn_rows(positions, 0, dense)});
+    nn_linear(s, nn_rows(x, dense, sparse), nn_rows(windows, dense, sparse), &net->conv2,
+              (nn_fused){.activation = NN_GELU, .add = nn_rows(tenths, dense / THINNING, sparse)});
     nn_release(s, mark);
 
     for (int i = 0; i < net->config.encoder.layers; i++) {

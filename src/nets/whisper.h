@@ -64,8 +64,7 @@ void whisper_state_close(nn_stream *s, whisper_state *state);
 nn_tensor whisper_encode(const whisper *net, nn_stream *s, const float *features, int samples);
 
 /* Makes `state` ready to decode the sound that whisper_encode gave. */
-void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded,
-                    whisper_state *state);
+void whisper_listen(const whisper *net, nn_stream *s, nn_tensor encoded, whisper_state *state);
 
 /* One step for any mix of windows. Each row sees the earlier positions of its own window, from
  * past steps or from this one. Returns scratch [count, vocabulary]: the next token's logits. */

@@ -14,7 +14,7 @@
 struct checkpoint {
     nn_source source;
     GPtrArray *files; /* of safetensors */
-    char *packed_path;
+    char *folder, *packed_path;
     int packed_fd; /* being read, or -1 */
     uint64_t packed_at;
     draft packing; /* being written, if it has a path */
@@ -40,9 +40,9 @@ static bool read_tensor(nn_source *source, const char *name, nn_shape shape, flo
     const safetensors *file = holder_of(source, name);
     if (file)
         return safetensors_read(file, name, shape, values, err);
-    file = ((checkpoint *)source)->files->pdata[0];
+
     return fail(err, HEPTA_BAD_MODEL, "%s: has no tensor %s; use the files of one whole model",
-                file->path, name);
+                ((checkpoint *)source)->folder, name);
 }
 
 /* Notices accidents at memory speed. A change in any one word always changes it. */
@@ -142,6 +142,7 @@ checkpoint *checkpoint_open(const GPtrArray *paths, const char *layout, hepta_er
     c->source = (nn_source){.has = has, .read = read_tensor};
     c->files = g_ptr_array_new_with_free_func((GDestroyNotify)safetensors_close);
     c->packed_fd = -1;
+    c->folder = g_path_get_dirname(paths->pdata[0]);
     for (guint i = 0; i < paths->len; i++) {
         safetensors *file = safetensors_open(paths->pdata[i], err);
         if (!file)
@@ -162,6 +163,7 @@ void checkpoint_close(checkpoint *c)
     draft_clear(&c->packing);
     g_ptr_array_unref(c->files);
     g_free(c->packed_path);
+    g_free(c->folder);
     g_free(c);
 }
 

@@ -73,7 +73,7 @@ static void *staging(nn_loader *l, size_t bytes)
 {
     if (nn_failed(l->stream))
         return NULL;
-    void *memory = calloc(1, bytes);
+    void *memory = calloc(1, bytes ? bytes : 1);
     if (!memory)
         error_set(&l->stream->error, HEPTA_NO_MEMORY,
                   "out of memory while loading; use a smaller model");

@@ -32,7 +32,7 @@ static void parse(void *opaque_job, void *opaque_lane)
     } else if (j->count == 0) {
         conclude(l, j);
     } else {
-        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&l->lock);
+        HOLD_LOCK(&l->lock);
         g_queue_push_tail(&l->jobs, j);
         g_cond_signal(&l->wake);
     }
@@ -54,7 +54,7 @@ static bool on_advance(void *user, void *tag, double fraction)
 
 static job_item *take_item(lane *l)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&l->lock);
+    HOLD_LOCK(&l->lock);
     job *j = g_queue_pop_head(&l->jobs);
     if (j && j->given + 1 < j->count)
         g_queue_push_tail(&l->jobs, j);
@@ -78,7 +78,7 @@ static void *work(void *opaque)
     lane *l = opaque;
     while (!l->closing) {
         hepta_solve_feed(l->work, &(hepta_feed){on_next, on_done, on_advance, l});
-        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&l->lock);
+        HOLD_LOCK(&l->lock);
         while (!l->closing && l->jobs.length == 0)
             g_cond_wait(&l->wake, &l->lock);
     }

@@ -5,6 +5,9 @@
 #include "server/job.h"
 #include "server/server.h"
 
+/* Holds a mutex until the end of the block. */
+#define HOLD_LOCK(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+
 typedef struct lane lane;
 
 lane *lane_open(const server_task *served, size_t most_instances);

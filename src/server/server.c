@@ -216,7 +216,7 @@ static bool on_abandoned(void *owner)
 static void on_answered(void *owner)
 {
     request *r = owner;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&r->server->lock);
+    HOLD_LOCK(&r->server->lock);
     r->server->waiting--;
     MHD_resume_connection(r->connection);
 }
@@ -249,7 +249,7 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
 {
     const listener *at = user;
     server *s = at->server;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    HOLD_LOCK(&s->lock);
     request *r = *state;
     if (!r) {
         r = *state = request_open(s, connection);
@@ -285,7 +285,7 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
         return;
     server *s = r->server;
     job_clear(&r->job);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    HOLD_LOCK(&s->lock);
     s->accepted -= r->accepted;
     s->bytes -= r->bytes;
     g_cond_signal(&s->idle);
@@ -326,7 +326,7 @@ static int listen_at(const char *host, int *port, hepta_error *err)
 
 static bool open_listeners(server *s, const char *host, server_task *tasks, hepta_error *err)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    HOLD_LOCK(&s->lock);
     for (size_t i = 0; i < s->count; i++) {
         bool open = false;
         for (size_t earlier = 0; earlier < i; earlier++)
@@ -382,7 +382,7 @@ server *server_open(const char *host, const char *token, server_limits limits, s
 bool server_start_task(server *s, size_t index, const hepta_model *model, hepta_error *err)
 {
     bool ok = lane_start(s->lanes[index], model, err);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    HOLD_LOCK(&s->lock);
     s->started += ok;
     return ok;
 }
@@ -391,7 +391,7 @@ bool server_start_task(server *s, size_t index, const hepta_model *model, hepta_
 static void wind_down(server *s, server_phase phase, int64_t patience_us)
 {
     int64_t deadline = g_get_monotonic_time() + patience_us;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&s->lock);
+    HOLD_LOCK(&s->lock);
     s->phase = phase;
     while (s->accepted && g_cond_wait_until(&s->idle, &s->lock, deadline))
         continue;

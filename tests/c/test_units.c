@@ -170,10 +170,13 @@ static void loops_are_cut_to_one_saying(void)
     CHECK(verdict_on("xyaaaaaaaa", -0.1F, 0, true).keep == 3, "a token");
     CHECK(verdict_on("xyabcde1abcde2abcde3abcd", -0.1F, 0, true).keep == 8, "a phrase that varies");
     CHECK(verdict_on("abcdefghijkl", -0.1F, 0, true).keep == 12, "an overrun that is no loop");
-    verdict guessed = verdict_on("abcdeabcdeabcde", -2, 0, false), said = verdict_on("abcdeabcdeabcde", -0.1F, 0, false);
+    verdict guessed = verdict_on("abcdeabcdeabcde", -2, 0, false),
+            said = verdict_on("abcdeabcdeabcde", -0.1F, 0, false);
     CHECK(guessed.runaway && guessed.keep == 5, "a loop of guesses that ended");
     CHECK(!said.runaway && said.keep == 15, "what was clearly said three times");
-    CHECK(verdict_on("abc", -2, 0.6F, false).keep == 0 && verdict_on("abc", -0.3F, 0.6F, false).keep == 3, "noise");
+    CHECK(verdict_on("abc", -2, 0.6F, false).keep == 0 &&
+              verdict_on("abc", -0.3F, 0.6F, false).keep == 3,
+          "noise");
 }
 
 static void letters_may_span_tokens(void)

@@ -37,7 +37,7 @@ void clip_close(clip *c, decoder *d)
     g_free(c);
 }
 
-/* A window of steady sound is born done, with no text. */
+/* A silent window is born done, with no text. */
 static window *window_open(const float *pcm, int samples, int overlap, double share)
 {
     window *w = g_new(window, 1);
@@ -45,7 +45,7 @@ static window *window_open(const float *pcm, int samples, int overlap, double sh
                   .overlap = overlap,
                   .share = share,
                   .reading.language = LANGUAGE_UNKNOWN};
-    if (cut_is_steady(pcm, samples)) {
+    if (cut_is_silent(pcm, samples)) {
         w->started = true;
         w->reading.state = READING_DONE;
     } else {

@@ -11,11 +11,13 @@ enum {
     OVERLAP_LEAST = 2 * SECOND,
     OVERLAP_MOST = 4 * SECOND,
     MOST_FRAMES = CUT_LOOKAHEAD / MEL_HOP,
+    VOWEL_LAG = 16, /* samples: half a period of 500 Hz */
 };
 
 #define CLEAR_PAUSE 3e-3F /* of the speech's power: 25 dB down */
 #define STEADY_SWING 2.0F /* between the loudest and the quietest tenth of a second: 3 dB */
 #define USUAL_PEAK 0.5F
+#define FAINT_POWER 1e-3F
 #define FAINTEST_POWER 1e-10F
 
 typedef struct {
@@ -23,15 +25,15 @@ typedef struct {
     int frames;
 } envelope;
 
-/* The power in each frame, of the difference between neighbouring samples: that leaves out
- * offsets and rumble, and brings up soft consonants. */
-static void measure(envelope *e, const float *pcm, int samples)
+/* The power in each frame, of the difference between samples `lag` apart. That leaves out offsets
+ * and rumble; a lag of 1 brings up soft consonants, and VOWEL_LAG the voice. */
+static void measure(envelope *e, const float *pcm, int samples, int lag)
 {
     e->frames = MIN(samples / MEL_HOP, MOST_FRAMES);
     for (int f = 0; f < e->frames; f++, pcm += MEL_HOP) {
         float sum = 0;
-        for (int i = 1; i < MEL_HOP; i++)
-            sum += (pcm[i] - pcm[i - 1]) * (pcm[i] - pcm[i - 1]);
+        for (int i = lag; i < MEL_HOP; i++)
+            sum += (pcm[i] - pcm[i - lag]) * (pcm[i] - pcm[i - lag]);
         e->power[f] = sum / MEL_HOP;
     }
 }
@@ -74,7 +76,7 @@ cut cut_window(const float *pcm, int samples)
     if (samples <= WHISPER_SAMPLES)
         return (cut){samples, samples};
     envelope e;
-    measure(&e, pcm, samples);
+    measure(&e, pcm, samples, 1);
 
     /* If two windows can hold it all, they share it, as a short last window reads poorly. */
     int earliest_next = e.frames + 1 - WHISPER_FRAMES;
@@ -87,15 +89,15 @@ cut cut_window(const float *pcm, int samples)
 cut cut_in_half(const float *pcm, int samples)
 {
     envelope e;
-    measure(&e, pcm, samples);
+    measure(&e, pcm, samples, 1);
     return cut_between(&e, e.frames * 2 / 5, e.frames * 2 / 3, e.frames / 4);
 }
 
-bool cut_is_steady(const float *pcm, int samples)
+static bool is_faint_and_steady(const float *pcm, int samples, int lag)
 {
     enum { STEP = SECOND / 10 };
     envelope e;
-    measure(&e, pcm, samples);
+    measure(&e, pcm, samples, lag);
     float least = INFINITY, most = 0;
     for (int f = 0; f + STEP <= e.frames; f++) {
         float power = mean_power(&e, f, STEP);
@@ -103,7 +105,13 @@ bool cut_is_steady(const float *pcm, int samples)
         most = MAX(most, power);
     }
     /* One short word can fill a very short clip evenly. */
-    return most < FAINTEST_POWER || (e.frames >= SECOND && most < STEADY_SWING * least);
+    return most < FAINTEST_POWER ||
+           (e.frames >= SECOND && most < FAINT_POWER && most < STEADY_SWING * least);
+}
+
+bool cut_is_silent(const float *pcm, int samples)
+{
+    return is_faint_and_steady(pcm, samples, 1) && is_faint_and_steady(pcm, samples, VOWEL_LAG);
 }
 
 float cut_gain(const float *pcm, int samples)

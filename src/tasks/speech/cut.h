@@ -18,8 +18,8 @@ cut cut_window(const float *pcm, int samples);
 enum { CUT_HALVABLE = 8 * MEL_RATE };
 cut cut_in_half(const float *pcm, int samples);
 
-/* Whether a window's loudness changes too little for speech: silence, hiss or hum. */
-bool cut_is_steady(const float *pcm, int samples);
+/* Whether a window is faint and its loudness changes too little for speech: zeros, hiss or hum. */
+bool cut_is_silent(const float *pcm, int samples);
 
 /* The gain that brings a window to the level of ordinary recordings. */
 float cut_gain(const float *pcm, int samples);

@@ -104,7 +104,7 @@ static bool read_line(hepta_dataset *set, const char *folder, const char *line, 
         return fail(err, HEPTA_BAD_INPUT, "\"transcript\" is %s; give a string",
                     json_describe(transcript));
 
-    /* A list from a stranger must not make `judge` send, or `split` copy, files from elsewhere. */
+    /* `split` writes under these names, and `judge` sends what they point to. */
     g_autofree char *name = g_strdelimit(g_strdup(json_string(audio, NULL)), "\\", '/');
     if (!path_stays_inside(name))
         return fail(err, HEPTA_BAD_INPUT,

@@ -23,7 +23,7 @@ typedef struct {
     int fed;           /* tokens that the network has seen */
     int budget;        /* the most that `count` could honestly be */
     float no_speech;   /* a probability */
-    float *logs; /* [text_positions + 1]: each text token's log probability, then the end's */
+    float *logs;       /* [text_positions + 1]: each text token's log probability, then the end's */
     int samples;
 } slot;
 
@@ -104,7 +104,10 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
     int mark = nn_mark(d->stream);
     mel_compute(&m->net.mel, d->stream, pcm, samples, cut_gain(pcm, samples), WHISPER_FRAMES,
                 d->features);
-    whisper_listen(&m->net, d->stream, whisper_encode(&m->net, d->stream, d->features, d->thin ? samples : WHISPER_SAMPLES), &s->state);
+    whisper_listen(
+        &m->net, d->stream,
+        whisper_encode(&m->net, d->stream, d->features, d->thin ? samples : WHISPER_SAMPLES),
+        &s->state);
     nn_release(d->stream, mark);
 
     nn_tensor logits =
@@ -154,7 +157,8 @@ static void conclude(decoder *d, slot *s, bool overran)
 {
     reading *r = s->reading;
     const int *text = s->tokens + s->prompt;
-    verdict v = doubt(&(hearing){text, s->logs + s->prompt, s->count - s->prompt, s->samples, s->no_speech, overran});
+    verdict v = doubt(&(hearing){text, s->logs + s->prompt, s->count - s->prompt, s->samples,
+                                 s->no_speech, overran});
     r->state = v.runaway ? READING_RUNAWAY : READING_DONE;
     r->text = g_strstrip(byte_tokens_decode(&d->model->vocabulary, text, v.keep));
     if (strspn(r->text, ". ") == strlen(r->text))

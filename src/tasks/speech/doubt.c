@@ -5,8 +5,8 @@
 #include "nets/mel.h"
 
 enum {
-    PHRASE = 4,         /* tokens that must recur to count as a repeat */
-    SHORTEST_LOOP = 8,  /* tokens of repeats */
+    PHRASE = 4,        /* tokens that must recur to count as a repeat */
+    SHORTEST_LOOP = 8, /* tokens of repeats */
     BRIEF = 2 * MEL_RATE,
 };
 
@@ -56,13 +56,16 @@ verdict doubt(const hearing *h)
     /* Once in a loop the model is sure of itself, so only what came before says how well it
      * heard. People do repeat themselves: what was heard well and ends in time stands. */
     int start = loop_start(h);
-    bool runaway = h->overran || (h->count - start >= SHORTEST_LOOP && mean_log(h, start) < LOG_POOR);
+    bool runaway =
+        h->overran || (h->count - start >= SHORTEST_LOOP && mean_log(h, start) < LOG_POOR);
     int keep = runaway ? start : h->count;
 
     /* Given noise, it writes something ("you") but doubts both that and that anyone spoke. It
      * doubts a clip of one real word too, so a brief one is dropped only when it is sure. */
     float log = mean_log(h, keep + 1);
-    if (h->no_speech > NO_SPEECH_SURE ? log < LOG_UNSURE : h->no_speech > DOUBT_NO_SPEECH && log < LOG_GUESSING && h->samples >= BRIEF)
+    if (h->no_speech > NO_SPEECH_SURE
+            ? log < LOG_UNSURE
+            : h->no_speech > DOUBT_NO_SPEECH && log < LOG_GUESSING && h->samples >= BRIEF)
         return (verdict){0, false};
     return (verdict){keep, runaway};
 }

@@ -68,8 +68,9 @@ bool speech_gather(hub_model *source, hepta_error *err)
 static bool read_vocabulary(speech_model *m, const model_files *f, hepta_error *err)
 {
     int count = f->sizes.vocabulary;
-    if (!byte_tokens_read(&m->vocabulary, count, f->tokens, err) ||
-        (f->added_tokens && !byte_tokens_read(&m->vocabulary, count, f->added_tokens, err)))
+    m->vocabulary = byte_tokens_new(count);
+    if (!byte_tokens_read(&m->vocabulary, f->tokens, err) ||
+        (f->added_tokens && !byte_tokens_read(&m->vocabulary, f->added_tokens, err)))
         return false;
     const struct {
         int *id;
