@@ -56,9 +56,9 @@ def test_speech_under_steady_noise_is_not_taken_for_silence(tmp_path):
 
 @pytest.mark.heavy
 def test_noise_alone_gives_no_text():
-    assert {
-        answer["text"] for answer in transcribe(shared("speech/noise"), "--language", "en")
-    } == {""}
+    for language in ("en", "auto"):
+        answers = transcribe(shared("speech/noise"), "--language", language)
+        assert [answer["text"] for answer in answers] == [""] * 5
 
 
 @pytest.mark.heavy
@@ -94,7 +94,7 @@ def test_noise_that_tempts_a_loop_repeats_no_phrase():
 
 @pytest.mark.heavy
 def test_words_that_were_said_again_are_kept(tmp_path):
-    assert hear(tmp_path, [speak("Go, go, go, go! " + OTHER)]) == [["go"] * 4 + words(OTHER)]
+    assert hear(tmp_path, [np.tile(speak(OTHER), 4)]) == [words(OTHER) * 4]
 
 
 @pytest.mark.heavy

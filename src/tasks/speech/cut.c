@@ -95,18 +95,26 @@ cut cut_in_half(const float *pcm, int samples)
 
 static bool is_faint_and_steady(const float *pcm, int samples, int lag)
 {
-    enum { STEP = SECOND / 10 };
+    enum { STEP = SECOND / 10, LEAST_STEPS = SECOND / 4 };
     envelope e;
     measure(&e, pcm, samples, lag);
+
+    /* Digital silence around a hiss is no change in loudness, and too little sound tells nothing.
+     */
     float least = INFINITY, most = 0;
-    for (int f = 0; f + STEP <= e.frames; f++) {
-        float power = mean_power(&e, f, STEP);
-        least = MIN(least, power);
-        most = MAX(most, power);
+    int run = 0, steps = 0, sounding = 0;
+    for (int f = 0; f < e.frames; f++) {
+        run = e.power[f] < FAINTEST_POWER ? 0 : run + 1;
+        sounding += run > 0;
+        if (run >= STEP) {
+            float power = mean_power(&e, f + 1 - STEP, STEP);
+            least = MIN(least, power);
+            most = MAX(most, power);
+            steps++;
+        }
     }
-    /* One short word can fill a very short clip evenly. */
-    return most < FAINTEST_POWER ||
-           (e.frames >= SECOND && most < FAINT_POWER && most < STEADY_SWING * least);
+    return sounding < STEP ||
+           (steps >= LEAST_STEPS && most < FAINT_POWER && most < STEADY_SWING * least);
 }
 
 bool cut_is_silent(const float *pcm, int samples)

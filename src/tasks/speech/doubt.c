@@ -10,12 +10,11 @@ enum {
     BRIEF = 2 * MEL_RATE,
 };
 
-#define NO_SPEECH_SURE 0.85F
+#define NO_SPEECH_SURE 0.75F
 
 /* Mean log probabilities of a token. Clear speech gives about -0.2. */
 #define LOG_UNSURE (-0.5F)
 #define LOG_POOR (-1.0F)
-#define LOG_GUESSING (-1.5F)
 
 static float mean_log(const hearing *h, int count)
 {
@@ -65,7 +64,7 @@ verdict doubt(const hearing *h)
     float log = mean_log(h, keep + 1);
     if (h->no_speech > NO_SPEECH_SURE
             ? log < LOG_UNSURE
-            : h->no_speech > DOUBT_NO_SPEECH && log < LOG_GUESSING && h->samples >= BRIEF)
+            : h->no_speech > DOUBT_NO_SPEECH && log < LOG_POOR && h->samples >= BRIEF)
         return (verdict){0, false};
     return (verdict){keep, runaway};
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* From this probability of no speech upwards, a window is suspect. */
-#define DOUBT_NO_SPEECH 0.4F
+#define DOUBT_NO_SPEECH 0.25F
 
 typedef struct {
     const int *tokens; /* [count] */
