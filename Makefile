@@ -42,6 +42,7 @@ format: .deps/python/.complete
 	$(PYTHON) -m ruff format
 
 bench: all .deps/python/.complete
+	@sh scripts/packages.sh test
 	$(PYTHON) -m pip install --quiet --root-user-action=ignore -r bench/requirements.txt
 	$(PYTHON) bench/speech.py --hepta $(BUILD)/hepta $(BENCH_FLAGS)
 

@@ -34,13 +34,16 @@ def hepta_json(hepta: str, *words: str | Path) -> Any:
     return json.loads(subprocess.check_output([hepta, *map(str, words), "--json", "-q"]))
 
 
+def decode(path: Path) -> Sound:
+    command = ["ffmpeg", "-v", "error", "-i", str(path), "-ar", str(RATE), "-ac", "1"]
+    return np.frombuffer(subprocess.check_output([*command, "-f", "f32le", "-"]), np.float32)
+
+
 def wav_copy(dataset: Path, folder: Path) -> list[Sound]:
     """Copies a data set as the contest's 16 kHz WAV files, and returns their sound."""
-    from faster_whisper import decode_audio
-
     folder.mkdir()
     lines = [json.loads(line) for line in (dataset / "asr.jsonl").read_text().splitlines()]
-    sounds = [decode_audio(str(dataset / line["audio"])) for line in lines]
+    sounds = [decode(dataset / line["audio"]) for line in lines]
     for index, (line, sound) in enumerate(zip(lines, sounds, strict=True)):
         line["audio"] = f"sample_{index}.wav"
         write_wav(folder / line["audio"], sound)
