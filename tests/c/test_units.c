@@ -172,8 +172,8 @@ static void loops_are_cut_to_one_saying(void)
     CHECK(verdict_on("abcdefghijkl", -0.1F, 0, true).keep == 12, "an overrun that is no loop");
     verdict guessed = verdict_on("abcdeabcdeabcde", -2, 0, false),
             said = verdict_on("abcdeabcdeabcde", -0.1F, 0, false);
-    CHECK(guessed.runaway && guessed.keep == 5, "a loop of guesses that ended");
-    CHECK(!said.runaway && said.keep == 15, "what was clearly said three times");
+    CHECK(guessed.lost && guessed.keep == 5, "a loop of guesses that ended");
+    CHECK(!said.lost && said.keep == 15, "what was clearly said three times");
     CHECK(verdict_on("abc", -2, 0.6F, false).keep == 0 &&
               verdict_on("abc", -0.3F, 0.6F, false).keep == 3,
           "noise");

@@ -6,7 +6,7 @@
 #include "tasks/speech/seam.h"
 
 enum {
-    MOST_HALVINGS = 2, /* so a window is decoded seven times at worst */
+    MOST_HALVINGS = 3, /* so a window's sound is heard four times at worst */
     MOST_WINDOWS = DECODER_MAX_BATCH,
 };
 
@@ -102,7 +102,7 @@ void clip_read(clip *c)
     }
 }
 
-/* A loop swallows the rest of its window. Shorter windows rarely loop, and get that text back. */
+/* The decoder rarely loses its way in a shorter window, so two halves get the text back. */
 static void halve(clip *c, GList *link)
 {
     window *w = link->data;
@@ -123,7 +123,7 @@ void clip_collect(clip *c)
 {
     for (GList *link = c->windows.head; link; link = link->next) {
         const window *w = link->data;
-        if (w->reading.state == READING_RUNAWAY && w->halvings < MOST_HALVINGS &&
+        if (w->reading.state == READING_LOST && w->halvings < MOST_HALVINGS &&
             w->samples >= CUT_HALVABLE)
             halve(c, link);
     }

@@ -45,7 +45,7 @@ bool clip_is_hungry(const clip *c);
 /* Reads on and cuts one more window. Touches only `c`, so clips can be read in parallel. */
 void clip_read(clip *c);
 
-/* Takes in the windows that have ended: joins their text, or halves one that ran away. */
+/* Takes in the windows that have ended: joins their text, or halves one that was lost. */
 void clip_collect(clip *c);
 
 bool clip_is_finished(const clip *c);

@@ -14,8 +14,10 @@ enum {
     VOWEL_LAG = 16, /* samples: half a period of 500 Hz */
 };
 
-#define CLEAR_PAUSE 3e-3F /* of the speech's power: 25 dB down */
-#define STEADY_SWING 2.0F /* between the loudest and the quietest tenth of a second: 3 dB */
+#define CLEAR_PAUSE 3e-3F      /* of the speech's power: 25 dB down */
+#define STEADY_SWING 2.0F      /* between the loudest and the quietest tenth of a second: 3 dB */
+#define ABOVE_BACKGROUND 30.0F /* 15 dB */
+#define VOICE_SHARE 0.03F      /* of the mean power */
 #define USUAL_PEAK 0.5F
 #define FAINT_POWER 1e-3F
 #define FAINTEST_POWER 1e-10F
@@ -120,6 +122,20 @@ static bool is_faint_and_steady(const float *pcm, int samples, int lag)
 bool cut_is_silent(const float *pcm, int samples)
 {
     return is_faint_and_steady(pcm, samples, 1) && is_faint_and_steady(pcm, samples, VOWEL_LAG);
+}
+
+float cut_voiced_seconds(const float *pcm, int samples)
+{
+    envelope e;
+    measure(&e, pcm, samples, VOWEL_LAG);
+    if (e.frames < PAUSE)
+        return 0;
+    float background = power_around(&e, quietest(&e, PAUSE / 2, e.frames - PAUSE / 2));
+    float least = MAX(ABOVE_BACKGROUND * background, VOICE_SHARE * mean_power(&e, 0, e.frames));
+    int voiced = 0;
+    for (int f = 0; f < e.frames; f++)
+        voiced += e.power[f] > least;
+    return (float)voiced / SECOND;
 }
 
 float cut_gain(const float *pcm, int samples)

@@ -25,6 +25,7 @@ typedef struct {
     float no_speech;   /* a probability */
     float *logs;       /* [text_positions + 1]: each text token's log probability, then the end's */
     int samples;
+    float voiced_s;
 } slot;
 
 struct decoder {
@@ -114,6 +115,7 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
         whisper_decode(&m->net, d->stream, &(whisper_row){&s->state, m->start, 0}, 1);
     s->no_speech = expf(choose_one(d, logits, MASK_NO_SPEECH).log_probability);
     s->samples = samples;
+    s->voiced_s = cut_voiced_seconds(pcm, samples);
     r->speech = s->no_speech < DOUBT_NO_SPEECH;
     if (r->language == LANGUAGE_UNKNOWN)
         r->language = choose_one(d, logits, MASK_LANGUAGE).index;
@@ -158,8 +160,8 @@ static void conclude(decoder *d, slot *s, bool overran)
     reading *r = s->reading;
     const int *text = s->tokens + s->prompt;
     verdict v = doubt(&(hearing){text, s->logs + s->prompt, s->count - s->prompt, s->samples,
-                                 s->no_speech, overran});
-    r->state = v.runaway ? READING_RUNAWAY : READING_DONE;
+                                 s->no_speech, overran, s->voiced_s});
+    r->state = v.lost ? READING_LOST : READING_DONE;
     r->text = g_strstrip(byte_tokens_decode(&d->model->vocabulary, text, v.keep));
     if (strspn(r->text, ". ") == strlen(r->text))
         *r->text = '\0';

@@ -9,7 +9,7 @@ enum { DECODER_MAX_BATCH = 64 };
 typedef enum {
     READING_UNDER_WAY,
     READING_DONE,
-    READING_RUNAWAY, /* it looped or overran; the text stops where that began */
+    READING_LOST, /* it looped or stopped early; the text goes up to there */
 } reading_state;
 
 /* The decoding of one window. */

@@ -10,9 +10,14 @@ enum {
     BRIEF = 2 * MEL_RATE,
 };
 
+/* Tokens a voiced second: speech has about 5, and only halting readers under 3. */
+#define SPARSE_RATE 3.0F
+#define SPARSE_S 3.0F
+
 #define NO_SPEECH_SURE 0.75F
 
-/* Mean log probabilities of a token. Clear speech gives about -0.2. */
+/* Mean log probabilities of a token. Clear speech gives about -0.15. */
+#define LOG_SURE (-0.25F)
 #define LOG_UNSURE (-0.5F)
 #define LOG_POOR (-1.0F)
 
@@ -66,5 +71,8 @@ verdict doubt(const hearing *h)
             ? log < LOG_UNSURE
             : h->no_speech > DOUBT_NO_SPEECH && log < LOG_POOR && h->samples >= BRIEF)
         return (verdict){0, false};
-    return (verdict){keep, runaway};
+    /* It tends to write a sentence once however often it is said, and then stop: a sure text
+     * that is far too short for the sound. */
+    bool sparse = h->voiced_s > SPARSE_S && (float)keep < SPARSE_RATE * h->voiced_s;
+    return (verdict){keep, runaway || (sparse && log > LOG_SURE)};
 }

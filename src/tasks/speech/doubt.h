@@ -1,4 +1,4 @@
-/* Telling what Whisper heard from what it made up: text for mere noise, and loops. */
+/* Telling what Whisper heard from what it made up: text for mere noise, loops, and early ends. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,11 +13,12 @@ typedef struct {
     int samples;     /* of sound */
     float no_speech; /* the model's own probability */
     bool overran;    /* it went on past what so much sound could hold */
+    float voiced_s;  /* seconds that sound like speech */
 } hearing;
 
 typedef struct {
-    int keep;     /* tokens, from the start */
-    bool runaway; /* the decoder lost its way, so the rest of the window went unheard */
+    int keep;  /* tokens, from the start */
+    bool lost; /* it looped or stopped early, so some of the window went unheard */
 } verdict;
 
 verdict doubt(const hearing *h);
