@@ -55,7 +55,7 @@ target_link_libraries(hepta_networks PUBLIC onednn Threads::Threads m)
 # One source, compiled for each instruction set; the choice is made at run time.
 function(add_kernels isa)
   add_library(kernels_${isa} OBJECT ${kernels})
-  target_compile_definitions(kernels_${isa} PRIVATE KERNELS_ISA=${isa})
+  target_compile_definitions(kernels_${isa} PRIVATE KERNELS=cpu_kernels_${isa})
   target_compile_options(kernels_${isa} PRIVATE -ffp-contract=fast ${ARGN})
   target_sources(hepta_networks PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()

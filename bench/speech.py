@@ -68,7 +68,7 @@ def faster_whisper(model_folder: str, scratch: Path) -> dict[str, Transcriber]:
     model = fw.WhisperModel(converted, device="cpu", compute_type="int8", cpu_threads=THREADS)
 
     def transcribe(sound: Sound) -> str:
-        segments, _ = model.transcribe(sound, language="en", beam_size=1, temperature=0)
+        segments, _ = model.transcribe(sound, language="en", beam_size=1, best_of=1)
         return "".join(segment.text for segment in segments)
 
     return {"faster-whisper": transcribe}

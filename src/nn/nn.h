@@ -20,7 +20,7 @@ typedef struct nn_stream nn_stream;
 typedef struct nn_memory nn_memory; /* a device address; never dereferenced outside a back end */
 
 typedef enum {
-    NN_INT8, /* 8-bit products and caches, 16-bit attention where the hardware has it */
+    NN_INT8, /* 8-bit products, attention and caches */
     NN_F32,  /* exact */
 } nn_precision;
 

@@ -201,7 +201,7 @@ int main(void)
 {
     compare("linear", linear_case, 24, 0.03);
     compare("outlier", outlier_case, 3, 0.08);
-    compare("attention", attention_case, 12, 0.01);
+    compare("attention", attention_case, 12, 0.03);
     compare("cache", cache_case, 12, 0.015);
     compare("choose", choose_case, 12, 5e-6);
     compare("whisper", whisper_case, 1, 0.04);

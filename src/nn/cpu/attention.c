@@ -10,18 +10,61 @@ typedef struct {
     nn_tensor out, queries, keys, values;
     int width;         /* of a head */
     int parts, a_part; /* into which a head's queries are cut, and the queries in each */
+    gemm_type type;
 } attention_job;
 
-/* Copies one head of some rows together, scaled, in the products' element type. */
-static void gather(void *to, nn_tensor from, float scale, const cpu_worker *w)
+/* One head's keys and values, as the right-hand sides of two products. */
+typedef struct {
+    gemm_shape scoring, mixing;
+    char *keys, *values; /* packed */
+    panel_finish scored, mixed;
+    float value_scales[NN_HEAD_MOST], value_means[NN_HEAD_MOST];
+} packed_head;
+
+static void gather(float *to, nn_tensor from)
 {
-    bool half = w->device->half_attention;
-    size_t row_bytes = from.cols * (half ? sizeof(uint16_t) : sizeof(float));
-    for (int r = 0; r < from.rows; r++) {
-        __builtin_prefetch(cpu_row(from, cpu_min(r + 8, from.rows - 1)));
-        w->device->kernels->scale((char *)to + r * row_bytes, cpu_row(from, r), scale, from.cols,
-                                  half);
+    for (int r = 0; r < from.rows; r++)
+        memcpy(to + (size_t)r * from.cols, cpu_row(from, r), sizeof *to * from.cols);
+}
+
+/* In int8, keys and values lose their means first. That of the keys changes no softmax. That of
+ * the values is added back at the end, and so also stands in for the many weights that are too
+ * small for a byte. */
+static bool pack_head(packed_head *h, nn_tensor keys, nn_tensor values, gemm_type type,
+                      cpu_worker *w)
+{
+    static const int32_t no_offsets[NN_HEAD_MOST];
+    const cpu_kernels *kernels = w->device->kernels;
+    int count = keys.rows, width = keys.cols;
+    *h = (packed_head){.scoring = {type, width, count}, .mixing = {type, count, width}};
+    size_t key_bytes = gemm_packed_bytes(w, h->scoring),
+           value_bytes = gemm_packed_bytes(w, h->mixing);
+    h->keys = cpu_reserve(w, BUFFER_B,
+                          key_bytes + value_bytes + (sizeof(float) + sizeof(int32_t)) * count);
+    float *plain = cpu_reserve(w, BUFFER_C, sizeof *plain * count * width);
+    int8_t *bytes = cpu_reserve(w, BUFFER_A, (size_t)count * width);
+    if (w->error.status != HEPTA_OK)
+        return false;
+    h->values = h->keys + key_bytes;
+    const void *ready = type == GEMM_INT8 ? (void *)bytes : plain;
+
+    gather(plain, keys);
+    if (type == GEMM_INT8) {
+        kernels->centre(plain, count, width, h->value_means, NULL);
+        h->scored =
+            cpu_quantise_weights(w, bytes, h->values + value_bytes, plain, count, count, width);
     }
+    gemm_pack(w, h->scoring, h->keys, ready, true);
+
+    gather(plain, values);
+    if (type == GEMM_INT8) {
+        kernels->centre(plain, count, width, h->value_means, h->value_scales);
+        float step = kernels->quantise(bytes, plain, count * width, w->device->weight_limit, 0);
+        kernels->scale(h->value_scales, h->value_scales, step, width);
+        h->mixed = (panel_finish){h->value_scales, no_offsets, h->value_means};
+    }
+    gemm_pack(w, h->mixing, h->values, ready, false);
+    return true;
 }
 
 /* A few queries at a time, so that their scores never leave the cache. */
@@ -29,39 +72,39 @@ static void attend(const void *context, int index, cpu_worker *w)
 {
     const attention_job *j = context;
     const cpu_kernels *kernels = w->device->kernels;
-    bool half = w->device->half_attention;
     int width = j->width, column = index / j->parts * width, count = j->keys.rows;
-    size_t element = half ? sizeof(uint16_t) : sizeof(float);
-    gemm_shape scoring = {half ? GEMM_BF16 : GEMM_F32, width, count},
-               mixing = {scoring.type, count, width};
-
-    size_t key_bytes = gemm_packed_bytes(w, scoring);
-    char *packed = cpu_reserve(w, BUFFER_B, key_bytes + gemm_packed_bytes(w, mixing));
-    void *plain = cpu_reserve(w, BUFFER_A, element * width * (count + QUERY_ROWS));
-    float *scores = cpu_reserve(w, BUFFER_C, sizeof *scores * QUERY_ROWS * count);
-    char *weights = cpu_reserve(w, BUFFER_P, element * QUERY_ROWS * count);
-    float *mixed = cpu_reserve(w, BUFFER_ROW, sizeof *mixed * QUERY_ROWS * width);
-    if (w->error.status != HEPTA_OK)
+    bool narrow = j->type == GEMM_INT8;
+    size_t element = gemm_element_bytes(j->type);
+    packed_head head;
+    if (!pack_head(&head, nn_cols(j->keys, column, width), nn_cols(j->values, column, width),
+                   j->type, w))
         return;
-    gather(plain, nn_cols(j->keys, column, width), 1, w);
-    gemm_pack(w, scoring, packed, plain, true);
-    gather(plain, nn_cols(j->values, column, width), 1, w);
-    gemm_pack(w, mixing, packed + key_bytes, plain, false);
+    char *queries = cpu_reserve(w, BUFFER_A, element * QUERY_ROWS * width);
+    char *weights = cpu_reserve(w, BUFFER_P, element * QUERY_ROWS * count);
+    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * QUERY_ROWS * (count + width));
 
     int first = index % j->parts * j->a_part, end = cpu_min(j->queries.rows, first + j->a_part);
-    for (; first < end; first += QUERY_ROWS) {
+    for (; first < end && w->error.status == HEPTA_OK; first += QUERY_ROWS) {
         int rows = cpu_min(QUERY_ROWS, end - first);
-        float sums[QUERY_ROWS];
-        gather(plain, nn_rows(nn_cols(j->queries, column, width), first, rows),
-               (float)(M_LOG2E / sqrt(width)), w);
-        gemm_run(w, scoring, rows, scores, plain, packed);
+        float scales[QUERY_ROWS], query[NN_HEAD_MOST];
+        for (int r = 0; r < rows; r++) {
+            kernels->scale(query, cpu_row(j->queries, first + r) + column,
+                           (float)(M_LOG2E / sqrt(width)), width);
+            scales[r] =
+                cpu_prepare_row(w, j->type, queries + element * r * width, query, query, width);
+        }
+        gemm_run(w, head.scoring, rows, sums, queries, head.keys);
+        for (int r = 0; r < rows; r++) {
+            float *scores = sums + (size_t)r * count;
+            if (narrow)
+                kernels->finish(scores, scores, scales[r], &head.scored, NULL, count);
+            scales[r] =
+                1 / kernels->exponentiate(weights + element * r * count, scores, count, narrow);
+        }
+        gemm_run(w, head.mixing, rows, sums, weights, head.values);
         for (int r = 0; r < rows; r++)
-            sums[r] = kernels->exponentiate(weights + element * r * count,
-                                            scores + (size_t)r * count, count, half);
-        gemm_run(w, mixing, rows, mixed, weights, packed + key_bytes);
-        for (int r = 0; r < rows; r++)
-            kernels->scale(cpu_row(j->out, first + r) + column, mixed + (size_t)r * width,
-                           1 / sums[r], width, false);
+            kernels->finish(cpu_row(j->out, first + r) + column, sums + (size_t)r * width,
+                            scales[r], &head.mixed, NULL, width);
     }
 }
 
@@ -72,8 +115,14 @@ void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor key
     int threads = pool_threads(s->threads);
     int parts = heads % threads == 0 ? 1 : cpu_parts(3 * threads, heads);
     int a_part = cpu_parts(queries.rows, parts * QUERY_ROWS) * QUERY_ROWS;
-    attention_job j = {
-        out, queries, keys, values, out.cols / heads, cpu_parts(queries.rows, a_part), a_part};
+    attention_job j = {out,
+                       queries,
+                       keys,
+                       values,
+                       out.cols / heads,
+                       cpu_parts(queries.rows, a_part),
+                       a_part,
+                       s->device->precision == NN_INT8 ? GEMM_INT8 : GEMM_F32};
     cpu_run(s, heads * j.parts, attend, &j);
 }
 

@@ -35,8 +35,7 @@ static bool device_open(nn_device *device, hepta_error *err)
         cpu->kernels = &cpu_kernels_avx2;
     if (!includes(isa, dnnl_cpu_isa_avx512_core_vnni) && !includes(isa, dnnl_cpu_isa_avx2_vnni))
         cpu->weight_limit = INT8_MAX / 2;
-    cpu->half_attention =
-        device->precision == NN_INT8 && includes(isa, dnnl_cpu_isa_avx512_core_bf16);
+
 #endif
     const dnnl_version_t *v = dnnl_version();
     snprintf(device->layout, sizeof device->layout, "cpu%d-%s-onednn%d.%d.%d-isa%x",

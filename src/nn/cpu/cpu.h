@@ -12,13 +12,18 @@
 typedef struct {
     dnnl_engine_t engine;
     const cpu_kernels *kernels;
-    bool half_attention; /* bf16, only where the hardware multiplies it */
-    int weight_limit;    /* 127; or 63 without VNNI, whose 16-bit sums would saturate */
+
+    int weight_limit; /* 127; or 63 without VNNI, whose 16-bit sums would saturate */
 } cpu_device;
 
-typedef enum { GEMM_F32, GEMM_BF16, GEMM_INT8 } gemm_type;
+typedef enum { GEMM_F32, GEMM_INT8 } gemm_type;
 
-/* c [m, n] = a [m, k] * b [k, n], with b packed. INT8 is u8 * s8 into s32; the others give f32. */
+static inline size_t gemm_element_bytes(gemm_type type)
+{
+    return type == GEMM_INT8 ? 1 : sizeof(float);
+}
+
+/* c [m, n] = a [m, k] * b [k, n], with b packed. INT8 is u8 * s8 into s32. */
 typedef struct {
     gemm_type type;
     int k, n;
@@ -77,6 +82,16 @@ size_t gemm_packed_bytes(cpu_worker *w, gemm_shape shape);
 void gemm_pack(cpu_worker *w, gemm_shape shape, void *packed, const void *b, bool transposed);
 void gemm_run(cpu_worker *w, gemm_shape shape, int m, void *c, const void *a, const void *packed);
 void gemm_forget(cpu_worker *w);
+
+/* quantise.c: the two sides of a product. */
+/* Writes a row of `a` and returns its scale. `scratch` [count] may be `row`. */
+float cpu_prepare_row(const cpu_worker *w, gemm_type type, void *ready, const float *row,
+                      float *scratch, int count);
+/* values [rows, cols]  ->  bytes [rows, cols], for a transposed `b`. Fills `trailer` with scales
+ * [room] and offsets [room], and returns what finishes the product with them. */
+panel_finish cpu_quantise_weights(cpu_worker *w, int8_t *bytes, void *trailer, const float *values,
+                                  int rows, int room, int cols);
+panel_finish cpu_trailer(const void *trailer, int room);
 
 /* linear.c */
 size_t cpu_packed_bytes(nn_stream *s, const nn_matrix *m);

@@ -28,7 +28,7 @@ static const struct {
     dnnl_data_type_t a, b, c;
 } element_types[] = {
     [GEMM_F32] = {dnnl_f32, dnnl_f32, dnnl_f32},
-    [GEMM_BF16] = {dnnl_bf16, dnnl_bf16, dnnl_f32},
+
     [GEMM_INT8] = {dnnl_u8, dnnl_s8, dnnl_s32},
 };
 

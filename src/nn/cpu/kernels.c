@@ -97,8 +97,9 @@ INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, int i,
 {
     if (panel->column_scales) {
         vi sums = (vi)v - (vi)load(panel->column_offsets + i, n);
-        v = __builtin_convertvector(sums, vf) * (load(panel->column_scales + i, n) * row_scale);
+        v = __builtin_convertvector(sums, vf) * load(panel->column_scales + i, n);
     }
+    v *= row_scale;
     if (panel->bias)
         v += load(panel->bias + i, n);
     return panel->activation == NN_GELU ? gelu(v) : panel->activation == NN_SQUARE ? v * v : v;
@@ -113,31 +114,53 @@ static void finish(float *out, const void *sums, float row_scale, const panel_fi
                 store(out + i, add ? v + load(add + i, n) : v, n));
 }
 
-INLINE void store_as(void *out, int i, vf v, int n, bool half)
+static void scale(float *out, const float *in, float factor, int count)
 {
-    if (half)
-        store_bf16((uint16_t *)out + i, v, n);
+    EACH_VECTOR(count, store(out + i, load(in + i, n) * factor, n));
+}
+
+static void centre(float *values, int rows, int cols, float *means, float *peaks)
+{
+    for (int c = 0; c < cols; c += LANES) {
+        vf sum = {0}, most = splat(-INFINITY), most_below = most;
+        for (int r = 0; r < rows; r++) {
+            vf v = load(values + r * cols + c, LANES);
+            sum += v;
+            most = larger(most, v);
+            most_below = larger(most_below, -v);
+        }
+        vf mean = sum / (float)rows, factor = splat(1);
+        store(means + c, mean, LANES);
+        if (peaks) {
+            vf top = larger(larger(most - mean, most_below + mean), splat(1e-20F));
+            store(peaks + c, top, LANES);
+            factor = 1 / top;
+        }
+        for (int r = 0; r < rows; r++)
+            store(values + r * cols + c, (load(values + r * cols + c, LANES) - mean) * factor,
+                  LANES);
+    }
+}
+
+INLINE vf exponentiate_vector(void *out, const float *in, float top, int i, int n, bool bytes)
+{
+    vf v = power_of_two(load_or(in + i, n, -INFINITY) - top, bytes);
+    if (bytes)
+        store_bytes((char *)out + i, (vi)(v * UINT8_MAX + ROUNDER), n);
     else
         store((float *)out + i, v, n);
+    return v;
 }
 
-static void scale(void *out, const float *in, float factor, int count, bool half)
-{
-    EACH_VECTOR(count, store_as(out, i, load(in + i, n) * factor, n, half));
-}
-
-INLINE float exponentiate_as(void *out, const float *in, int count, bool half)
+static float exponentiate(void *out, const float *in, int count, bool bytes)
 {
     float top = peak(in, count, false);
     vf sum = {0};
-    EACH_VECTOR(count, vf v = power_of_two(load_or(in + i, n, -INFINITY) - top, half); sum += v;
-                store_as(out, i, v, n, half));
-    return sum_of(sum);
-}
-
-static float exponentiate(void *out, const float *in, int count, bool half)
-{
-    return half ? exponentiate_as(out, in, count, true) : exponentiate_as(out, in, count, false);
+    if (bytes)
+        EACH_VECTOR(count, sum += exponentiate_vector(out, in, top, i, n, true));
+    else
+        EACH_VECTOR(count, sum += exponentiate_vector(out, in, top, i, n, false));
+    return sum_of(sum) * (bytes ? UINT8_MAX : 1);
 }
 
 static void remember(const cached_head *head, int position, const float *key, const float *value)
@@ -213,7 +236,7 @@ INLINE void recall_as(float *out, const float *query, const cached_head *head, i
 {
     const int width = head->width;
     float scaled[NN_HEAD_MOST] = {0};
-    scale(scaled, query, LOG2_E / sqrtf((float)width), width, false);
+    scale(scaled, query, LOG2_E / sqrtf((float)width), width);
     if (bytes)
         rotate(scaled, scaled, width);
     score_keys(scores, scaled, head, count, bytes);
@@ -252,8 +275,6 @@ static nn_choice choose(const float *scores, const float *bias, int count)
     return (nn_choice){where[lane], scores[where[lane]] - top - logf(sum_of(sum))};
 }
 
-#define DEFINE_KERNELS(isa) \
-    const cpu_kernels cpu_kernels_##isa = {normalise,    rotate,   quantise, finish, scale, \
-                                           exponentiate, remember, recall,   choose}
-#define DEFINE_KERNELS_FOR(isa) DEFINE_KERNELS(isa)
-DEFINE_KERNELS_FOR(KERNELS_ISA);
+/* The build defines KERNELS as this instruction set's name in kernels.h. */
+const cpu_kernels KERNELS = {normalise, rotate,       quantise, finish, scale,
+                             centre,    exponentiate, remember, recall, choose};

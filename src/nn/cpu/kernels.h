@@ -40,11 +40,15 @@ typedef struct {
     void (*finish)(float *out, const void *sums, float row_scale, const panel_finish *panel,
                    const float *add, int count);
 
-    /* out = in * scale, as bf16 if `half`, else f32. */
-    void (*scale)(void *out, const float *in, float scale, int count, bool half);
+    void (*scale)(float *out, const float *in, float scale, int count);
 
-    /* out = 2^(in - max(in)), as bf16 if `half`, else f32; returns their sum. */
-    float (*exponentiate)(void *out, const float *in, int count, bool half);
+    /* Takes each column's mean out of values [rows, cols]. If there are `peaks`, also divides each
+     * column by its greatest magnitude. `cols` is a multiple of NN_HEAD_STEP. */
+    void (*centre)(float *values, int rows, int cols, float *means, float *peaks);
+
+    /* out = 2^(in - max(in)) as f32, or 255 times that as bytes. Returns the sum before rounding.
+     */
+    float (*exponentiate)(void *out, const float *in, int count, bool bytes);
 
     void (*remember)(const cached_head *head, int position, const float *key, const float *value);
 

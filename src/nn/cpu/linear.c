@@ -4,15 +4,18 @@
  *
  *     oneDNN's layout of [inputs, PANEL]  |  in int8: scales [PANEL]  |  offsets [PANEL]
  *
- * In int8, both the weights of an output and a row of input are rotated (kernels.h), then rounded
- * with a scale of their own. Inputs are stored plus 128, as the hardware wants them unsigned, and
- * `offsets` takes that out again. Many rows are shared out in tiles; a few rows, by panel. */
+ * Many rows are shared out in tiles; a few rows, by panel. A table is f32, or bf16 under int8. */
 #include "nn/cpu/cpu.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PANEL = 192, TILE_ROWS = 96, INPUT_ZERO = 128 };
+enum { PANEL = 192, TILE_ROWS = 96 };
+
+typedef union {
+    uint32_t bits;
+    float value;
+} word;
 
 typedef struct {
     nn_tensor out, in;
@@ -35,11 +38,6 @@ static gemm_shape shape_of(const nn_stream *s, const nn_matrix *m)
 {
     bool narrow = m->use == NN_PRODUCT && s->device->precision == NN_INT8;
     return (gemm_shape){narrow ? GEMM_INT8 : GEMM_F32, m->cols, PANEL};
-}
-
-static size_t element_bytes(gemm_shape shape)
-{
-    return shape.type == GEMM_INT8 ? 1 : sizeof(float);
 }
 
 static size_t trailer_bytes(gemm_shape shape)
@@ -82,32 +80,21 @@ typedef struct {
 static void pack_panel(const void *context, int panel, cpu_worker *w)
 {
     const pack_job *j = context;
-    const cpu_kernels *kernels = w->device->kernels;
     int inputs = j->shape.k, outputs = cpu_min(PANEL, j->weights->rows - panel * PANEL);
-    size_t row_bytes = inputs * element_bytes(j->shape), body = gemm_packed_bytes(w, j->shape);
+    size_t row_bytes = inputs * gemm_element_bytes(j->shape.type),
+           body = gemm_packed_bytes(w, j->shape);
     int8_t *plain = cpu_reserve(w, BUFFER_B, PANEL * row_bytes);
-    float *rotated = cpu_reserve(w, BUFFER_ROW, inputs * sizeof *rotated);
-    if (!body || !plain || !rotated)
+
+    if (!body || !plain)
         return;
 
     char *packed = j->packed + panel * (body + trailer_bytes(j->shape));
     const float *values = j->values + (size_t)panel * PANEL * inputs;
     memset(plain, 0, PANEL * row_bytes);
-    if (j->shape.type == GEMM_INT8) {
-        float *scales = (float *)(packed + body);
-        int32_t *offsets = (int32_t *)(scales + PANEL);
-        for (int r = 0; r < outputs; r++, values += inputs) {
-            int8_t *row = plain + r * row_bytes;
-            kernels->rotate(rotated, values, inputs);
-            scales[r] = kernels->quantise(row, rotated, inputs, w->device->weight_limit, 0);
-            int32_t sum = 0;
-            for (int i = 0; i < inputs; i++)
-                sum += row[i];
-            offsets[r] = INPUT_ZERO * sum;
-        }
-    } else {
+    if (j->shape.type == GEMM_INT8)
+        cpu_quantise_weights(w, plain, packed + body, values, outputs, PANEL, inputs);
+    else
         memcpy(plain, values, outputs * row_bytes);
-    }
     gemm_pack(w, j->shape, packed, plain, true);
 }
 
@@ -118,11 +105,13 @@ void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *value
                 &(pack_job){packed, m, values, shape_of(s, m)});
         return;
     }
-    const cpu_device *cpu = s->device->state;
-    size_t row_bytes = cpu_packed_bytes(s, m) / m->rows;
-    for (size_t r = 0; r < (size_t)m->rows; r++)
-        cpu->kernels->scale((char *)packed + r * row_bytes, values + r * m->cols, 1, m->cols,
-                            half_table(s));
+    size_t count = (size_t)m->rows * m->cols;
+    if (!half_table(s)) {
+        memcpy(packed, values, count * sizeof *values);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        ((uint16_t *)packed)[i] = ((word){.value = values[i]}.bits + 0x8000) >> 16;
 }
 
 void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add)
@@ -132,11 +121,8 @@ void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *
         float *row = cpu_row(out, r);
         size_t at = (size_t)ids[r] * table->cols;
         for (int c = 0; c < out.cols; c++, at++) {
-            union {
-                uint32_t bits;
-                float value;
-            } entry = {half ? (uint32_t)((const uint16_t *)table->packed)[at] << 16
-                            : ((const uint32_t *)table->packed)[at]};
+            word entry = {half ? (uint32_t)((const uint16_t *)table->packed)[at] << 16
+                               : ((const uint32_t *)table->packed)[at]};
             row[c] = add ? row[c] + entry.value : entry.value;
         }
     }
@@ -147,7 +133,7 @@ static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
     const cpu_kernels *kernels = w->device->kernels;
     const nn_layer_norm *norm = p->fused.norm;
     int inputs = p->shape.k;
-    size_t row_bytes = inputs * element_bytes(p->shape);
+    size_t row_bytes = inputs * gemm_element_bytes(p->shape.type);
     float *changed = cpu_reserve(w, BUFFER_ROW, inputs * sizeof *changed);
     t->elements = cpu_reserve(w, buffer, t->rows * row_bytes);
     if (!changed || !t->elements)
@@ -161,13 +147,7 @@ static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
                                norm->epsilon, inputs);
             row = changed;
         }
-        if (p->shape.type == GEMM_INT8) {
-            kernels->rotate(changed, row, inputs);
-            t->scales[r] = kernels->quantise(ready, changed, inputs, INT8_MAX, INPUT_ZERO);
-        } else {
-            memcpy(ready, row, row_bytes);
-            t->scales[r] = 1;
-        }
+        t->scales[r] = cpu_prepare_row(w, p->shape.type, ready, row, changed, inputs);
     }
     return true;
 }
@@ -181,12 +161,10 @@ static void multiply(const product *p, const tile *t, int first_panel, int end_p
         const char *packed =
             (const char *)p->weights->packed + panel * (body + trailer_bytes(p->shape));
         int column = panel * PANEL, width = cpu_min(PANEL, p->out.cols - column);
-        panel_finish finish = {.bias = bias ? bias + column : NULL,
-                               .activation = p->fused.activation};
-        if (p->shape.type == GEMM_INT8) {
-            finish.column_scales = (const float *)(packed + body);
-            finish.column_offsets = (const int32_t *)(finish.column_scales + PANEL);
-        }
+        panel_finish finish =
+            p->shape.type == GEMM_INT8 ? cpu_trailer(packed + body, PANEL) : (panel_finish){0};
+        finish.bias = bias ? bias + column : NULL;
+        finish.activation = p->fused.activation;
         gemm_run(w, p->shape, t->rows, sums, t->elements, packed);
         for (int r = 0; r < t->rows; r++) {
             const float *add = cpu_row(p->fused.add, t->first + r);

@@ -28,7 +28,6 @@
 typedef float vf __attribute__((vector_size(4 * LANES)));
 typedef int32_t vi __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
-typedef uint16_t vh __attribute__((vector_size(2 * LANES)));
 typedef int8_t vb __attribute__((vector_size(LANES)));
 
 /* Runs the statements for each vector of `count` elements, with `i` its first element and `n` its
@@ -168,15 +167,4 @@ INLINE void store_bytes(void *to, vi v, int n)
     vb bytes = __builtin_convertvector(v, vb);
 #endif
     memcpy(to, &bytes, n);
-}
-
-INLINE void store_bf16(uint16_t *to, vf v, int n)
-{
-    vu rounded = ((vu)v + 0x8000) >> 16;
-#if LANES == 16
-    __m256i halves = _mm512_cvtepi32_epi16((__m512i)rounded);
-#else
-    vh halves = __builtin_convertvector(rounded, vh);
-#endif
-    memcpy(to, &halves, sizeof *to * n);
 }
