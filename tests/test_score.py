@@ -62,6 +62,11 @@ def test_equals_jiwer_on_random_unicode(tmp_path, seed):
     assert score(tmp_path, truths, guesses)["wer"] == compare(truths, guesses).wer
 
 
+def test_white_space_that_joins_words_is_pointed_out(tmp_path):
+    assert "no-break" in score(tmp_path, ["go\u00a0now"], ["go now"])["warning"]
+    assert "warning" not in score(tmp_path, ["go now"], ["go now"])
+
+
 def test_the_worst_items_and_confusions_are_shown(tmp_path):
     truths = ["go to sector seven", "all is well", "the seven ships sail on"]
     result = score(tmp_path, truths, ["go to sector 7", "All is well.", "the 7 ships on now"])

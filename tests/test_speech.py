@@ -172,6 +172,18 @@ def test_a_cut_recording_gives_what_is_there_and_says_so(tmp_path, kind):
     assert words(answer["text"])[:5] == words(SENTENCE)[:5] and "cut short" in answer["warning"]
 
 
+def test_damaged_files_never_sink_a_batch(tmp_path):
+    rng = np.random.default_rng(0)
+    for clip in listing("formats/audio"):
+        data = np.fromfile(shared("formats/audio") / clip["audio"], np.uint8)[:20000]
+        for reach in (60, 400, len(data)):
+            damaged = data.copy()
+            damaged[rng.integers(0, reach, 4)] = rng.integers(0, 256, 4)
+            damaged.tofile(tmp_path / f"{reach}-{clip['audio']}")
+    answers = transcribe(tmp_path, "--language", "en", *TINY, status=1)
+    assert len(answers) == 72 and 0 < sum("error" in answer for answer in answers) < 50
+
+
 def test_a_playlist_opens_no_other_file(tmp_path, clip):
     (tmp_path / "real.wav").write_bytes(clip.read_bytes())
     (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile real.wav\n")

@@ -13,6 +13,7 @@ enum { CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, CAPITAL_DOTTED_I = 0x130, CON
 typedef struct {
     GHashTable *ids;
     GPtrArray *words;
+    size_t odd_spaces; /* white space met that the contest takes for part of a word */
 } lexicon;
 
 typedef struct {
@@ -66,6 +67,7 @@ static GArray *words_of(lexicon *l, const char *text, size_t size)
     g_autoptr(GString) word = g_string_new(NULL);
     for (const char *at = text, *end = text + size; at < end; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
+        l->odd_spaces += c != ' ' && uc_is_property_white_space(c);
         if (c == ' ' || c == '-')
             end_word(l, word, ids);
         else if (c == 0)
@@ -238,6 +240,14 @@ double speech_score(const hepta_dataset *set, json predictions, size_t worst, GS
         text, "WER       %s%% of %zu words: %zu substituted, %zu deleted, %zu inserted\n",
         text_fixed(100 * rate, 2).text, t.words, t.steps[EDIT_SUBSTITUTE], t.steps[EDIT_DELETE],
         t.steps[EDIT_INSERT]);
+    if (t.lexicon.odd_spaces) {
+        g_autofree char *warning =
+            g_strdup_printf("the texts hold %zu tabs, line breaks or no-break spaces, which the "
+                            "contest counts as part of a word; make them plain spaces",
+                            t.lexicon.odd_spaces);
+        emit_string(data, "warning", warning);
+        g_string_append_printf(text, "warning   %s\n", warning);
+    }
     report_worst(&t, worst, data, text);
     report_confusions(&t, data, text);
 
