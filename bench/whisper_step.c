@@ -6,7 +6,7 @@
 #include "../tests/c/random_weights.h"
 #include "nets/whisper.h"
 
-enum { BATCH = 8, ROUNDS = 8, STEPS = 20 };
+enum { BATCH = 6, ROUNDS = 8, STEPS = 20 };
 
 static double now_ms(void)
 {

@@ -1,4 +1,4 @@
-/* Greedy decoding of several windows at once. A step costs little more for eight windows than for
+/* Greedy decoding of several windows at once. A step costs little more for several windows than for
  * one, since its time goes on reading the weights; windows join and leave between steps. */
 #pragma once
 
