@@ -203,7 +203,7 @@ bool audio_read(audio *a, float *pcm, int room, int *count, hepta_error *err)
             return unreadable(a, "its sound cannot be resampled", err);
         *count += got;
     }
-    /* Float files can hold anything; some tools write 16-bit values into them. */
+    /* A file of floats can hold infinities and NaNs. */
     for (int i = 0; i < *count; i++)
         pcm[i] = fabsf(pcm[i]) <= 1e10F ? pcm[i] : 0;
     a->delivered += *count;

@@ -80,7 +80,7 @@ static void attend(const void *context, int index, cpu_worker *w)
                    j->type, w))
         return;
     char *queries = cpu_reserve(w, BUFFER_A, element * QUERY_ROWS * width);
-    char *weights = cpu_reserve(w, BUFFER_P, element * QUERY_ROWS * count);
+    char *weights = cpu_reserve(w, BUFFER_WEIGHTS, element * QUERY_ROWS * count);
     float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * QUERY_ROWS * (count + width));
 
     int first = index % j->parts * j->a_part, end = cpu_min(j->queries.rows, first + j->a_part);
@@ -115,14 +115,9 @@ void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor key
     int threads = pool_threads(s->threads);
     int parts = heads % threads == 0 ? 1 : cpu_parts(3 * threads, heads);
     int a_part = cpu_parts(queries.rows, parts * QUERY_ROWS) * QUERY_ROWS;
-    attention_job j = {out,
-                       queries,
-                       keys,
-                       values,
-                       out.cols / heads,
-                       cpu_parts(queries.rows, a_part),
-                       a_part,
-                       s->device->precision == NN_INT8 ? GEMM_INT8 : GEMM_F32};
+    parts = cpu_parts(queries.rows, a_part);
+    gemm_type type = s->device->precision == NN_INT8 ? GEMM_INT8 : GEMM_F32;
+    attention_job j = {out, queries, keys, values, out.cols / heads, parts, a_part, type};
     cpu_run(s, heads * j.parts, attend, &j);
 }
 

@@ -12,7 +12,6 @@
 typedef struct {
     dnnl_engine_t engine;
     const cpu_kernels *kernels;
-
     int weight_limit; /* 127; or 63 without VNNI, whose 16-bit sums would saturate */
 } cpu_device;
 
@@ -31,14 +30,14 @@ typedef struct {
 
 enum { GEMM_PLANS = 512 };
 
-/* A worker's buffers. Slot 0's `shared` is read by all workers during one operation. */
+/* A worker's buffers. */
 typedef enum {
-    BUFFER_A,
+    BUFFER_A, /* these three are a product's operands */
+    BUFFER_B,
     BUFFER_C,
     BUFFER_ROW,
-    BUFFER_B,
-    BUFFER_P,
-    BUFFER_SHARED,
+    BUFFER_WEIGHTS, /* of attention */
+    BUFFER_SHARED,  /* worker 0's is read by all workers during one operation */
     BUFFER_DNNL,
     BUFFERS
 } cpu_buffer;

@@ -204,7 +204,7 @@ void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, n
     tile t = {.rows = in.rows};
     p.shared = &t;
     p.panels_a_part = cpu_parts(p.panels, 8 * threads);
-    prepare(&p, &t, BUFFER_SHARED, s->state); /* a failure stays with worker 0 ... */
-    cpu_run(s, t.elements ? cpu_parts(p.panels, p.panels_a_part) : 0, do_panels,
-            &p); /* ... until here */
+    /* The caller is worker 0. If it fails here, cpu_run reports that. */
+    bool ready = prepare(&p, &t, BUFFER_SHARED, s->state);
+    cpu_run(s, ready ? cpu_parts(p.panels, p.panels_a_part) : 0, do_panels, &p);
 }

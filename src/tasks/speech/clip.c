@@ -3,6 +3,7 @@
 #include "base/emit.h"
 #include "base/text.h"
 #include "tasks/speech/cut.h"
+#include "tasks/speech/level.h"
 #include "tasks/speech/seam.h"
 
 enum {
@@ -45,7 +46,7 @@ static window *window_open(const float *pcm, int samples, int overlap, double sh
                   .overlap = overlap,
                   .share = share,
                   .reading.language = LANGUAGE_UNKNOWN};
-    if (cut_is_silent(pcm, samples)) {
+    if (level_is_silent(pcm, samples)) {
         w->started = true;
         w->reading.state = READING_DONE;
     } else {

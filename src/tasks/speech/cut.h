@@ -17,12 +17,3 @@ cut cut_window(const float *pcm, int samples);
 /* Cuts a window near its middle, for a second try. It must last at least CUT_HALVABLE. */
 enum { CUT_HALVABLE = 6 * MEL_RATE };
 cut cut_in_half(const float *pcm, int samples);
-
-/* Whether a window is faint and its loudness changes too little for speech: zeros, hiss or hum. */
-bool cut_is_silent(const float *pcm, int samples);
-
-/* For how many seconds a window stands well above its own background. */
-float cut_voiced_seconds(const float *pcm, int samples);
-
-/* The gain that brings a window to the level of ordinary recordings. */
-float cut_gain(const float *pcm, int samples);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "tasks/speech/cut.h"
 #include "tasks/speech/doubt.h"
+#include "tasks/speech/level.h"
 
 enum {
     LONGEST_PROMPT = 4,
@@ -103,7 +103,7 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
 {
     const speech_model *m = d->model;
     int mark = nn_mark(d->stream);
-    mel_compute(&m->net.mel, d->stream, pcm, samples, cut_gain(pcm, samples), WHISPER_FRAMES,
+    mel_compute(&m->net.mel, d->stream, pcm, samples, level_gain(pcm, samples), WHISPER_FRAMES,
                 d->features);
     whisper_listen(
         &m->net, d->stream,
@@ -115,7 +115,7 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
         whisper_decode(&m->net, d->stream, &(whisper_row){&s->state, m->start, 0}, 1);
     s->no_speech = expf(choose_one(d, logits, MASK_NO_SPEECH).log_probability);
     s->samples = samples;
-    s->voiced_s = cut_voiced_seconds(pcm, samples);
+    s->voiced_s = level_voiced_seconds(pcm, samples);
     r->speech = s->no_speech < DOUBT_NO_SPEECH;
     if (r->language == LANGUAGE_UNKNOWN)
         r->language = choose_one(d, logits, MASK_LANGUAGE).index;
