@@ -9,12 +9,9 @@ from support import BUILD, SENTENCE, TINY, environment, hepta, words, write_data
 def test_a_host_program_in_a_decimal_comma_locale_gets_strict_json(tmp_path, clip, tiny_folder):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE"], check=True)
     dataset = write_dataset(tmp_path / "set", ["the scout is here"], clip.read_bytes())
-    # glibc's newlocale leaks its copy of LOCPATH.
-    (tmp_path / "leaks").write_text("leak:__argz_add_sep\n")
-    known_leak = f"suppressions={tmp_path}/leaks:print_suppressions=0"
     done = subprocess.run(
-        [BUILD / "tests/c/host_program", tiny_folder, dataset],
-        env=environment({"LOCPATH": tmp_path, "LC_ALL": "de_DE", "LSAN_OPTIONS": known_leak}),
+        [BUILD / "tests/c/host_program", tiny_folder, dataset, tmp_path],
+        env=environment({"LC_ALL": "de_DE"}),
         capture_output=True,
         text=True,
     )

@@ -1,4 +1,4 @@
-/* host_program MODEL DATASET: a user's program on the shared library, for test_library.py.
+/* host_program MODEL DATASET LOCALES: a user's program on the shared library, for test_library.py.
  * It takes its locale from the environment, and shares one model between two threads. Prints a
  * number in that locale, then the first answer's details and a score, a line each. */
 #include <locale.h>
@@ -35,7 +35,9 @@ static void *solve(void *argument)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 3 && setlocale(LC_ALL, ""), "usage or locale");
+    /* LOCPATH is set only for this call: with it set at start-up, glibc leaks a copy. */
+    CHECK(argc == 4 && setenv("LOCPATH", argv[3], 1) == 0, "usage");
+    CHECK(setlocale(LC_ALL, "") && unsetenv("LOCPATH") == 0, "no such locale");
     hepta_error err;
     const hepta_task *task = hepta_task_find("asr", &err);
     CHECK(!hepta_model_open(task, (hepta_setting[]){{"colour", "red"}, {0}}, NULL, &err) &&
