@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { QUERY_ROWS = 48, REMEMBER_ROWS = 64 };
+enum { QUERY_ROWS = GEMM_USUAL_ROWS, REMEMBER_ROWS = 64 };
 
 typedef struct {
     nn_tensor out, queries, keys, values;
@@ -93,7 +93,7 @@ static void attend(const void *context, int index, cpu_worker *w)
             scales[r] =
                 cpu_prepare_row(w, j->type, queries + element * r * width, query, query, width);
         }
-        gemm_run(w, head.scoring, rows, sums, queries, head.keys);
+        gemm_run(w, head.scoring, QUERY_ROWS, sums, queries, head.keys);
         for (int r = 0; r < rows; r++) {
             float *scores = sums + (size_t)r * count;
             if (narrow)
@@ -101,7 +101,7 @@ static void attend(const void *context, int index, cpu_worker *w)
             scales[r] =
                 1 / kernels->exponentiate(weights + element * r * count, scores, count, narrow);
         }
-        gemm_run(w, head.mixing, rows, sums, weights, head.values);
+        gemm_run(w, head.mixing, QUERY_ROWS, sums, weights, head.values);
         for (int r = 0; r < rows; r++)
             kernels->finish(cpu_row(j->out, first + r) + column, sums + (size_t)r * width,
                             scales[r], &head.mixed, NULL, width);

@@ -28,7 +28,9 @@ typedef struct {
     int k, n;
 } gemm_shape;
 
-enum { GEMM_PLANS = 512 };
+/* Each shape and number of rows is a plan with generated code of its own, so callers round their
+ * rows up to a few numbers and ignore the results of the extra ones. */
+enum { GEMM_PLANS = 512, GEMM_USUAL_ROWS = 48 };
 
 /* A worker's buffers. */
 typedef enum {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    LAYOUT_ROWS = 64, /* oneDNN chooses b's layout for this many rows; it then serves any number */
+    LAYOUT_ROWS = GEMM_USUAL_ROWS, /* b's layout is chosen for these, and serves any number */
     PROBES = 8,
 };
 

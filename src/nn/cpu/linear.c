@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PANEL = 192, TILE_ROWS = 96 };
+enum { PANEL = 192, TILE_ROWS = 96, ROW_STEP = 12 };
 
 typedef union {
     uint32_t bits;
@@ -128,6 +128,11 @@ void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *
     }
 }
 
+static int bucket(int rows)
+{
+    return rows < ROW_STEP ? rows : cpu_parts(rows, ROW_STEP) * ROW_STEP;
+}
+
 static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
 {
     const cpu_kernels *kernels = w->device->kernels;
@@ -135,7 +140,7 @@ static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
     int inputs = p->shape.k;
     size_t row_bytes = inputs * gemm_element_bytes(p->shape.type);
     float *changed = cpu_reserve(w, BUFFER_ROW, inputs * sizeof *changed);
-    t->elements = cpu_reserve(w, buffer, t->rows * row_bytes);
+    t->elements = cpu_reserve(w, buffer, bucket(t->rows) * row_bytes);
     if (!changed || !t->elements)
         return false;
 
@@ -155,7 +160,7 @@ static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
 static void multiply(const product *p, const tile *t, int first_panel, int end_panel, cpu_worker *w)
 {
     size_t body = gemm_packed_bytes(w, p->shape);
-    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * t->rows * PANEL);
+    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * bucket(t->rows) * PANEL);
     const float *bias = cpu_row(p->weights->bias, 0);
     for (int panel = first_panel; body && sums && panel < end_panel; panel++) {
         const char *packed =
@@ -165,7 +170,7 @@ static void multiply(const product *p, const tile *t, int first_panel, int end_p
             p->shape.type == GEMM_INT8 ? cpu_trailer(packed + body, PANEL) : (panel_finish){0};
         finish.bias = bias ? bias + column : NULL;
         finish.activation = p->fused.activation;
-        gemm_run(w, p->shape, t->rows, sums, t->elements, packed);
+        gemm_run(w, p->shape, bucket(t->rows), sums, t->elements, packed);
         for (int r = 0; r < t->rows; r++) {
             const float *add = cpu_row(p->fused.add, t->first + r);
             w->device->kernels->finish(cpu_row(p->out, t->first + r) + column,
@@ -196,8 +201,8 @@ void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, n
     product p = {out, in, m, fused, shape_of(s, m), .panels = cpu_parts(m->rows, PANEL)};
     int threads = pool_threads(s->threads);
     if (in.rows > TILE_ROWS) {
-        /* As many tiles as a multiple of the threads, so that they end together. */
-        p.tile_rows = cpu_parts(in.rows, cpu_parts(in.rows, TILE_ROWS * threads) * threads);
+        /* About as many tiles as a multiple of the threads, so that they end together. */
+        p.tile_rows = bucket(cpu_parts(in.rows, cpu_parts(in.rows, TILE_ROWS * threads) * threads));
         cpu_run(s, cpu_parts(in.rows, p.tile_rows), do_tile, &p);
         return;
     }
