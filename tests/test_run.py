@@ -107,7 +107,7 @@ def test_nothing_of_value_is_written_over(tmp_path, clip):
 
 @pytest.mark.parametrize("sign, status", [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_run_resumes(tmp_path, clip, other_clip, sign, status):
-    folder = copies(tmp_path / "in", clip, [f"{i}.wav" for i in range(24)])
+    folder = copies(tmp_path / "in", clip, [f"{i}.wav" for i in range(72)])
     out, journal = tmp_path / "out.jsonl", tmp_path / "out.jsonl.partial"
     process = start("run", "speech", *TINY, folder, "-o", out)
     wait_until(lambda: journal.exists() and journal.read_text().count("\n") >= 3)
@@ -119,9 +119,9 @@ def test_an_interrupted_run_resumes(tmp_path, clip, other_clip, sign, status):
     changed = json.loads(json_lines(journal.read_text())[0]["piece"])["name"]
     shutil.copy(other_clip, folder / changed)
     journal.write_text(journal.read_text() + '{"id":"cut sho')
-    assert f"answered {kept - 1} of 24" in run(folder, "-o", out).stderr
+    assert f"answered {kept - 1} of 72" in run(folder, "-o", out).stderr
     heard = {answer["name"]: words(answer["text"]) for answer in json_lines(out.read_text())}
-    assert heard == {f"{i}.wav": words(SENTENCE) for i in range(24)} | {changed: words(OTHER)}
+    assert heard == {f"{i}.wav": words(SENTENCE) for i in range(72)} | {changed: words(OTHER)}
     assert not journal.exists()
 
 

@@ -154,12 +154,12 @@ def test_a_full_queue_gives_503_and_a_late_shutdown_answers_what_is_left(long_cl
 
 def test_shutdown_finishes_accepted_work(clip):
     with Server() as server, ThreadPoolExecutor() as pool:
-        accepted = pool.submit(server.ask, "/asr", instances(*[clip.read_bytes()] * 24))
+        accepted = pool.submit(server.ask, "/asr", instances(*[clip.read_bytes()] * 96))
         server.await_waiting(1)
         server.stop()
         wait_until(lambda: server.ask("/v2/health/ready").status == 503)
         assert server.ask("/asr", instances()).status == 503
-        assert list(map(words, accepted.result().json["predictions"])) == [words(SENTENCE)] * 24
+        assert list(map(words, accepted.result().json["predictions"])) == [words(SENTENCE)] * 96
 
 
 def test_while_loading_it_is_live_but_not_ready(tmp_path):
