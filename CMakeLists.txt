@@ -87,3 +87,6 @@ if(HEPTA_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
 endif()
+
+include(cmake/pages.cmake)
+include(cmake/cuda.cmake)
