@@ -48,6 +48,7 @@ struct nn_backend {
     size_t (*cache_bytes)(const nn_device *device, const nn_cache *cache);
 
     void (*linear)(nn_stream *, nn_tensor, nn_tensor, const nn_matrix *, nn_fused);
+    void (*convolve)(nn_stream *, nn_tensor, nn_tensor, nn_extent, const nn_conv *, nn_fused);
     void (*normalise)(nn_stream *, nn_tensor, nn_tensor, const nn_layer_norm *);
     void (*lookup)(nn_stream *, nn_tensor, const nn_matrix *, const int *, bool);
     void (*attention)(nn_stream *, nn_tensor, nn_tensor, nn_tensor, nn_tensor, int);

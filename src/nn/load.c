@@ -137,7 +137,7 @@ nn_matrix nn_make_matrix(nn_loader *l, const float *values, int rows, int cols, 
     return m;
 }
 
-/* PyTorch keeps a filter as [channels, size]; a window of rows is [size, channels]. */
+/* PyTorch keeps a filter as [channels, size]; a window of rows or pixels is [size, channels]. */
 static void put_channels_last(nn_loader *l, float *values, const nn_matrix *m, int size)
 {
     int channels = m->cols / size;
@@ -160,7 +160,7 @@ static void read_and_pack(nn_loader *l, const layer_list *layers, const nn_matri
     for (int i = 0; i < layers->count; i++)
         read_tensor(l, layers->names[i], ".weight", layers->shape, values + i * each);
     if (layers->shape.dims[2])
-        put_channels_last(l, values, m, layers->shape.dims[2]);
+        put_channels_last(l, values, m, m->cols / layers->shape.dims[1]);
     if (!nn_failed(l->stream))
         l->device->backend->pack(l->stream, packed, m, values);
     free(values);
@@ -189,9 +189,10 @@ static nn_matrix load_matrix(nn_loader *l, const char *names, nn_shape shape, nn
         read_tensor(l, layers.names[layers.count], ".weight", shape, NULL);
         at += length + (at[length] == '+');
     }
-    nn_matrix m = {.use = use,
-                   .rows = shape.dims[0] * layers.count,
-                   .cols = shape.dims[1] * (shape.dims[2] ? shape.dims[2] : 1)};
+    nn_matrix m = {
+        .use = use, .rows = shape.dims[0] * layers.count, .cols = 1, .filters = shape.dims[3] > 0};
+    for (int d = 1; d < NN_MAX_RANK && shape.dims[d]; d++)
+        m.cols *= shape.dims[d];
 
     nn_source *source = l->source;
     full_name key = name_of(l, names,
@@ -221,6 +222,13 @@ nn_matrix nn_load_conv1d(nn_loader *l, const char *name, int outputs, int channe
                          nn_use use)
 {
     return load_matrix(l, name, (nn_shape){{outputs, channels, size}}, use);
+}
+
+nn_conv nn_load_conv2d(nn_loader *l, const char *name, int outputs, int channels,
+                       nn_sliding sliding, nn_use use)
+{
+    nn_shape shape = {{outputs, channels, sliding.kernel.height, sliding.kernel.width}};
+    return (nn_conv){load_matrix(l, name, shape, use), sliding};
 }
 
 nn_matrix nn_load_table(nn_loader *l, const char *name, int rows, int cols)

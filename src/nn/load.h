@@ -49,6 +49,10 @@ nn_matrix nn_load_linear(nn_loader *l, const char *names, int outputs, int input
 nn_matrix nn_load_conv1d(nn_loader *l, const char *name, int outputs, int channels, int size,
                          nn_use use);
 
+/* NAME.weight [outputs, channels, kernel height, kernel width], and NAME.bias if there is one. */
+nn_conv nn_load_conv2d(nn_loader *l, const char *name, int outputs, int channels,
+                       nn_sliding sliding, nn_use use);
+
 /* NAME.weight [rows, cols], for nn_lookup and as a plain tensor. */
 nn_matrix nn_load_table(nn_loader *l, const char *name, int rows, int cols);
 nn_tensor nn_load_tensor(nn_loader *l, const char *name, int rows, int cols);

@@ -224,12 +224,33 @@ void nn_download(nn_stream *s, float *values, nn_tensor t)
 
 void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weights, nn_fused fused)
 {
-    assert(weights->use != NN_TABLE && in.cols == weights->cols);
+    assert(weights->use != NN_TABLE && !weights->filters && in.cols == weights->cols);
     assert(out.rows == in.rows && out.cols == weights->rows);
     assert(!fused.add.memory || same_shape(fused.add, out));
     assert(!fused.norm || fused.norm->gain.cols == in.cols);
     if (live(s, out))
         s->device->backend->linear(s, out, in, weights, fused);
+}
+
+nn_extent nn_slid(nn_sliding sliding, int height, int width)
+{
+    int down = height + 2 * sliding.padding.height - sliding.kernel.height;
+    int across = width + 2 * sliding.padding.width - sliding.kernel.width;
+    assert(down >= 0 && across >= 0 && sliding.stride.height > 0 && sliding.stride.width > 0);
+    return (nn_extent){down / sliding.stride.height + 1, across / sliding.stride.width + 1};
+}
+
+void nn_convolve(nn_stream *s, nn_tensor out, nn_tensor in, int height, int width,
+                 const nn_conv *conv, nn_fused fused)
+{
+    if (!live(s, out))
+        return;
+    nn_extent size = nn_slid(conv->sliding, height, width), kernel = conv->sliding.kernel;
+    assert(conv->weights.filters && conv->weights.cols == kernel.height * kernel.width * in.cols);
+    assert(in.rows % (height * width) == 0 && out.cols == conv->weights.rows);
+    assert(out.rows == in.rows / (height * width) * size.height * size.width);
+    assert(!fused.norm && (!fused.add.memory || same_shape(fused.add, out)));
+    s->device->backend->convolve(s, out, in, (nn_extent){height, width}, conv, fused);
 }
 
 void nn_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_norm *norm)

@@ -67,8 +67,8 @@ void nn_download(nn_stream *s, float *values, nn_tensor t);
 /* ---- Weights ------------------------------------------------------------------------------ */
 
 typedef enum {
-    NN_PRODUCT,       /* for nn_linear, at the device's precision */
-    NN_EXACT_PRODUCT, /* for nn_linear, always in f32 */
+    NN_PRODUCT,       /* for nn_linear or nn_convolve, at the device's precision */
+    NN_EXACT_PRODUCT, /* the same, always in f32 */
     NN_TABLE,         /* for nn_lookup */
 } nn_use;
 
@@ -78,7 +78,22 @@ typedef struct {
     nn_use use;
     int rows, cols;
     nn_tensor bias; /* [1, rows], or none */
+    bool filters;   /* of an nn_conv, and so not for nn_linear */
 } nn_matrix;
+
+typedef struct {
+    int height, width;
+} nn_extent;
+
+/* How a kernel slides over a picture. The padding is zeros, and lies on both sides. */
+typedef struct {
+    nn_extent kernel, stride, padding;
+} nn_sliding;
+
+typedef struct {
+    nn_matrix weights; /* [outputs, kernel.height * kernel.width * channels] */
+    nn_sliding sliding;
+} nn_conv;
 
 typedef struct {
     nn_tensor gain, bias; /* [1, cols] */
@@ -87,18 +102,30 @@ typedef struct {
 
 /* ---- Operations --------------------------------------------------------------------------- */
 
-typedef enum { NN_IDENTITY, NN_GELU, NN_SQUARE } nn_activation;
+typedef enum { NN_IDENTITY, NN_GELU, NN_SQUARE, NN_RELU } nn_activation;
 
-/* What nn_linear does besides the product, while the rows are in cache. */
+/* What nn_linear and nn_convolve do besides the product, while the rows are in cache. */
 typedef struct {
-    const nn_layer_norm *norm;
+    const nn_layer_norm *norm; /* for nn_linear only */
     nn_activation activation;
-    nn_tensor add; /* may be `out` itself */
+    nn_tensor add;  /* may be `out` itself */
+    bool add_first; /* before the activation, as in a ResNet block */
 } nn_fused;
 
 /* out = activation(norm(in) * weights' + bias) + add. In int8, a row's result does not depend on
  * the other rows. */
 void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weights, nn_fused fused);
+
+/* The size of what comes of a picture of that size, which with its padding must hold the kernel. */
+nn_extent nn_slid(nn_sliding sliding, int height, int width);
+
+/* out = activation(convolution(in) + bias) + add.
+ *
+ * A picture is a tensor [height * width, channels] with its pixels in row-major order; `in` is any
+ * number of them, end to end. `out` is as many, of nn_slid's size, and must not overlap `in`. In
+ * int8, neighbouring pixels share a scale, but a picture's result does not depend on the others. */
+void nn_convolve(nn_stream *s, nn_tensor out, nn_tensor in, int height, int width,
+                 const nn_conv *conv, nn_fused fused);
 
 void nn_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_norm *norm);
 

@@ -87,6 +87,17 @@ static double dot(const float *a, const float *b, int count)
     return sum;
 }
 
+static void finish(double x, nn_tensor out, int r, int c, const nn_matrix *m, nn_fused fused)
+{
+    double add = fused.add.memory ? row(fused.add, r)[c] : 0;
+    x += (m->bias.memory ? row(m->bias, 0)[c] : 0) + (fused.add_first ? add : 0);
+    x *= fused.activation == NN_GELU     ? erfc(-x * M_SQRT1_2) / 2
+         : fused.activation == NN_SQUARE ? x
+         : fused.activation == NN_RELU   ? x > 0
+                                         : 1;
+    row(out, r)[c] = (float)(x + (fused.add_first ? 0 : add));
+}
+
 static void linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused)
 {
     float normal[LONGEST] = {0};
@@ -96,11 +107,28 @@ static void linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m
         for (int c = 0; c < out.cols; c++) {
             double x = dot(fused.norm ? normal : row(in, r),
                            (float *)m->packed + (size_t)c * m->cols, m->cols);
-            x += m->bias.memory ? row(m->bias, 0)[c] : 0;
-            x *= fused.activation == NN_GELU     ? erfc(-x * M_SQRT1_2) / 2
-                 : fused.activation == NN_SQUARE ? x
-                                                 : 1;
-            row(out, r)[c] = (float)(x + (fused.add.memory ? row(fused.add, r)[c] : 0));
+            finish(x, out, r, c, m, fused);
+        }
+    }
+}
+
+static void convolve(nn_stream *s, nn_tensor out, nn_tensor in, nn_extent size, const nn_conv *conv,
+                     nn_fused fused)
+{
+    const nn_sliding by = conv->sliding;
+    const nn_extent slid = nn_slid(by, size.height, size.width);
+    for (int r = 0; r < out.rows; r++) {
+        int first = r / slid.width / slid.height * size.height * size.width;
+        int top = r / slid.width % slid.height * by.stride.height - by.padding.height;
+        int left = r % slid.width * by.stride.width - by.padding.width;
+        const float *weights = (float *)conv->weights.packed;
+        for (int c = 0; c < out.cols; c++) {
+            double sum = 0;
+            for (int y = top; y < top + by.kernel.height; y++)
+                for (int x = left; x < left + by.kernel.width; x++, weights += in.cols)
+                    if (y >= 0 && y < size.height && x >= 0 && x < size.width)
+                        sum += dot(row(in, first + y * size.width + x), weights, in.cols);
+            finish(sum, out, r, c, &conv->weights, fused);
         }
     }
 }
@@ -181,5 +209,5 @@ static void choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor
 const nn_backend nn_reference = {
     sizeof(float), device_open, device_close, stream_open,  stream_close, allocate,    release,
     write_bytes,   upload,      download,     packed_bytes, pack,         cache_bytes, linear,
-    normalise,     lookup,      attention,    remember,     recall,       choose,
+    convolve,      normalise,   lookup,       attention,    remember,     recall,      choose,
 };

@@ -42,6 +42,14 @@ static void record(trial *t, nn_tensor result)
     t->count += (size_t)result.rows * result.cols;
 }
 
+static nn_fused any_ending(trial *t, nn_tensor out)
+{
+    nn_fused fused = {.activation = (nn_activation)between(t, NN_IDENTITY, NN_RELU)};
+    fused.add = between(t, 0, 1) ? out : (nn_tensor){0};
+    fused.add_first = between(t, 0, 1);
+    return fused;
+}
+
 static void linear_case(trial *t)
 {
     int rows = between(t, 0, 1) ? between(t, 1, 9) : between(t, 60, 300);
@@ -50,12 +58,48 @@ static void linear_case(trial *t)
         nn_load_linear(&t->loader, between(t, 0, 1) ? "k_proj" : "q_proj+k_proj", outputs, inputs);
     nn_layer_norm norm = nn_load_norm(&t->loader, "norm", inputs, 1e-5F);
     nn_tensor in = noise(t, rows, inputs), out = noise(t, rows, weights.rows);
-    nn_fused fused = {.activation = (nn_activation)between(t, NN_IDENTITY, NN_SQUARE)};
+    nn_fused fused = any_ending(t, out);
     fused.norm = between(t, 0, 1) ? &norm : NULL;
-    fused.add = between(t, 0, 1) ? out : (nn_tensor){0};
     nn_linear(t->s, out, in, &weights, fused);
     nn_normalise(t->s, in, in, &norm);
     record(t, out);
+    record(t, in);
+}
+
+static nn_sliding any_sliding(trial *t)
+{
+    nn_sliding by;
+    by.kernel.height = between(t, 1, 4);
+    by.kernel.width = between(t, 1, 5);
+    by.stride.height = between(t, 1, 2);
+    by.stride.width = between(t, 1, 3);
+    by.padding.height = between(t, 0, by.kernel.height / 2);
+    by.padding.width = between(t, 0, by.kernel.width / 2);
+    return by;
+}
+
+/* Two layers, so that the second reads whole rows, and half the time nothing below zero. */
+static void convolve_case(trial *t)
+{
+    bool large = between(t, 0, 1);
+    int pictures = between(t, 1, large ? 2 : 9), channels = between(t, 1, large ? 4 : 70);
+    nn_extent size = {between(t, 12, large ? 70 : 14)};
+    size.width = between(t, 17, large ? 300 : 20);
+    nn_tensor in = noise(t, pictures * size.height * size.width, channels);
+    for (int layer = 0; layer < 2; layer++) {
+        int outputs = between(t, 1, large ? 20 : layer ? 300 : 64);
+        nn_sliding by = any_sliding(t);
+        nn_conv conv = nn_load_conv2d(&t->loader, "conv", outputs, in.cols, by,
+                                      between(t, 0, 3) ? NN_PRODUCT : NN_EXACT_PRODUCT);
+        nn_extent slid = nn_slid(by, size.height, size.width);
+        int pixels = pictures * slid.height * slid.width;
+        nn_tensor out = layer ? noise(t, pixels, outputs) : nn_scratch(t->s, pixels, outputs);
+        nn_convolve(t->s, out, in, size.height, size.width, &conv,
+                    layer ? any_ending(t, out)
+                          : (nn_fused){.activation = between(t, 0, 1) ? NN_RELU : NN_IDENTITY});
+        in = out;
+        size = slid;
+    }
     record(t, in);
 }
 
@@ -200,6 +244,7 @@ static void out_of_memory_case(trial *t)
 int main(void)
 {
     compare("linear", linear_case, 24, 0.03);
+    compare("convolve", convolve_case, 40, 0.04);
     compare("outlier", outlier_case, 3, 0.08);
     compare("attention", attention_case, 12, 0.03);
     compare("cache", cache_case, 12, 0.015);

@@ -51,8 +51,8 @@ static bool pack_head(packed_head *h, nn_tensor keys, nn_tensor values, gemm_typ
     gather(plain, keys);
     if (type == GEMM_INT8) {
         kernels->centre(plain, count, width, h->value_means, NULL);
-        h->scored =
-            cpu_quantise_weights(w, bytes, h->values + value_bytes, plain, count, count, width);
+        h->scored = cpu_quantise_weights(w, bytes, h->values + value_bytes, plain, count, count,
+                                         width, true);
     }
     gemm_pack(w, h->scoring, h->keys, ready, true);
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* Raise this when what cpu_pack writes changes, so that kept weights are packed again. */
-enum { PACKING_VERSION = 1 };
+enum { PACKING_VERSION = 2 };
 
 enum { HUGE_PAGE = 2 << 20, NORM_ROWS = 64 };
 
@@ -208,6 +208,7 @@ const nn_backend nn_cpu = {
     .pack = cpu_pack,
     .cache_bytes = cpu_cache_bytes,
     .linear = cpu_linear,
+    .convolve = cpu_convolve,
     .normalise = normalise,
     .lookup = cpu_lookup,
     .attention = cpu_attention,

@@ -30,7 +30,7 @@ typedef struct {
 
 /* Each shape and number of rows is a plan with generated code of its own, so callers round their
  * rows up to a few numbers and ignore the results of the extra ones. */
-enum { GEMM_PLANS = 512, GEMM_USUAL_ROWS = 48 };
+enum { GEMM_PLANS = 1024, GEMM_USUAL_ROWS = 48 };
 
 /* A worker's buffers. */
 typedef enum {
@@ -39,6 +39,7 @@ typedef enum {
     BUFFER_C,
     BUFFER_ROW,
     BUFFER_WEIGHTS, /* of attention */
+    BUFFER_PIXELS,  /* of a convolution's tile */
     BUFFER_SHARED,  /* worker 0's is read by all workers during one operation */
     BUFFER_DNNL,
     BUFFERS
@@ -85,20 +86,31 @@ void gemm_run(cpu_worker *w, gemm_shape shape, int m, void *c, const void *a, co
 void gemm_forget(cpu_worker *w);
 
 /* quantise.c: the two sides of a product. */
+enum { INPUT_ZERO = 128 };
 /* Writes a row of `a` and returns its scale. `scratch` [count] may be `row`. */
 float cpu_prepare_row(const cpu_worker *w, gemm_type type, void *ready, const float *row,
                       float *scratch, int count);
 /* values [rows, cols]  ->  bytes [rows, cols], for a transposed `b`. Fills `trailer` with scales
  * [room] and offsets [room], and returns what finishes the product with them. */
 panel_finish cpu_quantise_weights(cpu_worker *w, int8_t *bytes, void *trailer, const float *values,
-                                  int rows, int room, int cols);
+                                  int rows, int room, int cols, bool rotate);
 panel_finish cpu_trailer(const void *trailer, int room);
 
 /* linear.c */
+enum { PANEL_MOST = 192 };
+/* The product with one panel of a matrix: `n` of its outputs. */
+gemm_shape cpu_panel_shape(const nn_stream *s, const nn_matrix *m);
+/* That panel's `b`, and what finishes its product. NULL, and w->error, on failure. */
+const void *cpu_panel(cpu_worker *w, const nn_matrix *m, gemm_shape shape, int panel,
+                      nn_fused fused, panel_finish *finish);
 size_t cpu_packed_bytes(nn_stream *s, const nn_matrix *m);
 void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *values);
 void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused);
 void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add);
+
+/* convolve.c */
+void cpu_convolve(nn_stream *s, nn_tensor out, nn_tensor in, nn_extent size, const nn_conv *conv,
+                  nn_fused fused);
 
 /* attention.c */
 void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,

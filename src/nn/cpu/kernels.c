@@ -93,7 +93,16 @@ INLINE vf gelu(vf x)
     return larger(x, splat(0)) - size * series * power_of_two(x * x * (-0.5F * LOG2_E), false);
 }
 
-INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, int i, int n)
+INLINE vf activate(vf v, nn_activation activation)
+{
+    return activation == NN_RELU     ? larger(v, splat(0))
+           : activation == NN_GELU   ? gelu(v)
+           : activation == NN_SQUARE ? v * v
+                                     : v;
+}
+
+INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, const float *add, int i,
+                        int n)
 {
     if (panel->column_scales) {
         vi sums = (vi)v - (vi)load(panel->column_offsets + i, n);
@@ -102,16 +111,75 @@ INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, int i,
     v *= row_scale;
     if (panel->bias)
         v += load(panel->bias + i, n);
-    return panel->activation == NN_GELU ? gelu(v) : panel->activation == NN_SQUARE ? v * v : v;
+    if (add && panel->add_first)
+        v += load(add + i, n);
+    v = activate(v, panel->activation);
+    return add && !panel->add_first ? v + load(add + i, n) : v;
+}
+
+INLINE void finish_row(float *out, const float *sums, float row_scale, const panel_finish *panel,
+                       const float *add, int count)
+{
+    EACH_VECTOR(count,
+                store(out + i, finish_vector(load(sums + i, n), row_scale, panel, add, i, n), n));
 }
 
 static void finish(float *out, const void *sums, float row_scale, const panel_finish *panel,
                    const float *add, int count)
 {
     const panel_finish local = *panel; /* which stores to `out` cannot change */
-    EACH_VECTOR(count,
-                vf v = finish_vector(load((const float *)sums + i, n), row_scale, &local, i, n);
-                store(out + i, add ? v + load(add + i, n) : v, n));
+    finish_row(out, sums, row_scale, &local, add, count);
+}
+
+static void finish_rows(float_rows out, const void *sums, int room, float scale,
+                        const panel_finish *panel, float_rows add, int rows)
+{
+    const panel_finish local = *panel;
+    for (size_t r = 0; r < (size_t)rows; r++)
+        finish_row(out.first + r * out.stride, (const float *)sums + r * room, scale, &local,
+                   add.first ? add.first + r * add.stride : NULL, out.count);
+}
+
+static void bound(float range[2], float_rows in, int rows)
+{
+    vf most_below = splat(-range[0]), most = splat(range[1]);
+    for (int r = 0; r < rows; r++, in.first += in.stride)
+        EACH_VECTOR(in.count, vf v = load_or(in.first + i, n, range[0]); most = larger(most, v);
+                    most_below = larger(most_below, -v));
+    range[0] = -largest_of(most_below);
+    range[1] = largest_of(most);
+}
+
+static void round_rows(uint8_t *out, float_rows in, int rows, float steps, int zero)
+{
+    const float rounder = ROUNDER + (float)zero;
+    for (int r = 0; r < rows; r++, in.first += in.stride, out += in.count)
+        EACH_VECTOR(in.count,
+                    store_bytes(out + i, (vi)(load(in.first + i, n) * steps + rounder), n));
+}
+
+/* Whole vectors are copied; the next run overwrites what is too much. */
+INLINE void gather_by(char *out, const char *pixels, window_walk walk, int count, int bytes)
+{
+    for (int w = 0; w < count; w++, pixels += walk.across)
+        for (int r = 0; r < walk.runs; r++, out += walk.run) {
+            const char *from = pixels + (size_t)r * walk.down;
+            int at = 0;
+            do {
+                vf v;
+                memcpy(&v, from + at, bytes);
+                memcpy(out + at, &v, bytes);
+                __asm__(""); /* or the loop becomes a call to memcpy */
+            } while ((at += bytes) < walk.run);
+        }
+}
+
+static void gather(char *out, const char *pixels, window_walk walk, int count)
+{
+    if (walk.run <= 16)
+        gather_by(out, pixels, walk, count, 16);
+    else
+        gather_by(out, pixels, walk, count, sizeof(vf));
 }
 
 static void scale(float *out, const float *in, float factor, int count)
@@ -276,5 +344,6 @@ static nn_choice choose(const float *scores, const float *bias, int count)
 }
 
 /* The build defines KERNELS as this instruction set's name in kernels.h. */
-const cpu_kernels KERNELS = {normalise, rotate,       quantise, finish, scale,
-                             centre,    exponentiate, remember, recall, choose};
+const cpu_kernels KERNELS = {normalise,    rotate,     quantise, finish, finish_rows,
+                             bound,        round_rows, gather,   scale,  centre,
+                             exponentiate, remember,   recall,   choose};

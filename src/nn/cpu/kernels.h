@@ -14,7 +14,23 @@ typedef struct {
     const int32_t *column_offsets;
     const float *bias; /* may be NULL */
     nn_activation activation;
+    bool add_first;
 } panel_finish;
+
+/* Rows of `count` floats, `stride` apart. */
+typedef struct {
+    float *first;
+    int count, stride;
+} float_rows;
+
+/* The windows of a row of a convolution's outputs, in pixels that lie end to end. In bytes. */
+typedef struct {
+    int run, runs; /* a window is so many runs of that length, */
+    int down;      /* this far apart */
+    int across;    /* from one window to the next */
+} window_walk;
+
+enum { GATHER_SLACK = 64 };
 
 /* One head of one layer of an nn_cache. Elements are int8 if there are scales, else f32. */
 typedef struct {
@@ -25,7 +41,6 @@ typedef struct {
 } cached_head;
 
 typedef struct {
-
     void (*normalise)(float *out, const float *in, const float *gain, const float *bias,
                       float epsilon, int count);
 
@@ -39,6 +54,19 @@ typedef struct {
     /* One row: out = activation((sums - offsets) * scales + bias) + add. `add` may be NULL. */
     void (*finish)(float *out, const void *sums, float row_scale, const panel_finish *panel,
                    const float *add, int count);
+
+    /* The same for many rows of one scale, whose sums are `room` apart. */
+    void (*finish_rows)(float_rows out, const void *sums, int room, float scale,
+                        const panel_finish *panel, float_rows add, int rows);
+
+    /* Widens range[0] .. range[1] to hold the rows. */
+    void (*bound)(float range[2], float_rows in, int rows);
+
+    /* out [rows, in.count] = in * steps + zero, rounded. */
+    void (*round_rows)(uint8_t *out, float_rows in, int rows, float steps, int zero);
+
+    /* Lays `count` windows end to end. Reads and writes up to GATHER_SLACK bytes too far. */
+    void (*gather)(char *out, const char *pixels, window_walk walk, int count);
 
     void (*scale)(float *out, const float *in, float scale, int count);
 

@@ -2,7 +2,7 @@
  *
  * A product's outputs are cut into panels, each packed on its own:
  *
- *     oneDNN's layout of [inputs, PANEL]  |  in int8: scales [PANEL]  |  offsets [PANEL]
+ *     oneDNN's layout of [inputs, n]  |  in int8: scales [n]  |  offsets [n]
  *
  * Many rows are shared out in tiles; a few rows, by panel. A table is f32, or bf16 under int8. */
 #include "nn/cpu/cpu.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PANEL = 192, TILE_ROWS = 96, ROW_STEP = 12 };
+enum { TILE_ROWS = 96, ROW_STEP = 12 };
 
 typedef union {
     uint32_t bits;
@@ -34,15 +34,17 @@ typedef struct tile {
     float scales[TILE_ROWS];
 } tile;
 
-static gemm_shape shape_of(const nn_stream *s, const nn_matrix *m)
+gemm_shape cpu_panel_shape(const nn_stream *s, const nn_matrix *m)
 {
     bool narrow = m->use == NN_PRODUCT && s->device->precision == NN_INT8;
-    return (gemm_shape){narrow ? GEMM_INT8 : GEMM_F32, m->cols, PANEL};
+    int panels = cpu_parts(m->rows, PANEL_MOST);
+    int outputs = (int)nn_round_up(cpu_parts(m->rows, panels), panels > 1 ? 64 : 16);
+    return (gemm_shape){narrow ? GEMM_INT8 : GEMM_F32, m->cols, outputs};
 }
 
 static size_t trailer_bytes(gemm_shape shape)
 {
-    return shape.type == GEMM_INT8 ? PANEL * (sizeof(float) + sizeof(int32_t)) : 0;
+    return shape.type == GEMM_INT8 ? shape.n * (sizeof(float) + sizeof(int32_t)) : 0;
 }
 
 static bool half_table(const nn_stream *s)
@@ -66,8 +68,9 @@ size_t cpu_packed_bytes(nn_stream *s, const nn_matrix *m)
     if (m->use == NN_TABLE)
         return (size_t)m->rows * m->cols * (half_table(s) ? sizeof(uint16_t) : sizeof(float));
     size_t bytes = 0;
-    cpu_run(s, 1, size_panel, &(size_job){shape_of(s, m), &bytes});
-    return bytes * cpu_parts(m->rows, PANEL);
+    gemm_shape shape = cpu_panel_shape(s, m);
+    cpu_run(s, 1, size_panel, &(size_job){shape, &bytes});
+    return bytes * cpu_parts(m->rows, shape.n);
 }
 
 typedef struct {
@@ -80,19 +83,21 @@ typedef struct {
 static void pack_panel(const void *context, int panel, cpu_worker *w)
 {
     const pack_job *j = context;
-    int inputs = j->shape.k, outputs = cpu_min(PANEL, j->weights->rows - panel * PANEL);
+    int inputs = j->shape.k, room = j->shape.n;
+    int outputs = cpu_min(room, j->weights->rows - panel * room);
     size_t row_bytes = inputs * gemm_element_bytes(j->shape.type),
            body = gemm_packed_bytes(w, j->shape);
-    int8_t *plain = cpu_reserve(w, BUFFER_B, PANEL * row_bytes);
+    int8_t *plain = cpu_reserve(w, BUFFER_B, room * row_bytes);
 
     if (!body || !plain)
         return;
 
     char *packed = j->packed + panel * (body + trailer_bytes(j->shape));
-    const float *values = j->values + (size_t)panel * PANEL * inputs;
-    memset(plain, 0, PANEL * row_bytes);
+    const float *values = j->values + (size_t)panel * room * inputs;
+    memset(plain, 0, room * row_bytes);
     if (j->shape.type == GEMM_INT8)
-        cpu_quantise_weights(w, plain, packed + body, values, outputs, PANEL, inputs);
+        cpu_quantise_weights(w, plain, packed + body, values, outputs, room, inputs,
+                             !j->weights->filters);
     else
         memcpy(plain, values, outputs * row_bytes);
     gemm_pack(w, j->shape, packed, plain, true);
@@ -101,8 +106,8 @@ static void pack_panel(const void *context, int panel, cpu_worker *w)
 void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *values)
 {
     if (m->use != NN_TABLE) {
-        cpu_run(s, cpu_parts(m->rows, PANEL), pack_panel,
-                &(pack_job){packed, m, values, shape_of(s, m)});
+        gemm_shape shape = cpu_panel_shape(s, m);
+        cpu_run(s, cpu_parts(m->rows, shape.n), pack_panel, &(pack_job){packed, m, values, shape});
         return;
     }
     size_t count = (size_t)m->rows * m->cols;
@@ -112,6 +117,18 @@ void cpu_pack(nn_stream *s, void *packed, const nn_matrix *m, const float *value
     }
     for (size_t i = 0; i < count; i++)
         ((uint16_t *)packed)[i] = ((word){.value = values[i]}.bits + 0x8000) >> 16;
+}
+
+const void *cpu_panel(cpu_worker *w, const nn_matrix *m, gemm_shape shape, int panel,
+                      nn_fused fused, panel_finish *finish)
+{
+    size_t body = gemm_packed_bytes(w, shape);
+    const char *packed = (const char *)m->packed + panel * (body + trailer_bytes(shape));
+    *finish = shape.type == GEMM_INT8 ? cpu_trailer(packed + body, shape.n) : (panel_finish){0};
+    finish->bias = m->bias.memory ? cpu_row(m->bias, 0) + panel * shape.n : NULL;
+    finish->activation = fused.activation;
+    finish->add_first = fused.add_first;
+    return body ? packed : NULL;
 }
 
 void cpu_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add)
@@ -159,22 +176,19 @@ static bool prepare(const product *p, tile *t, cpu_buffer buffer, cpu_worker *w)
 
 static void multiply(const product *p, const tile *t, int first_panel, int end_panel, cpu_worker *w)
 {
-    size_t body = gemm_packed_bytes(w, p->shape);
-    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * bucket(t->rows) * PANEL);
-    const float *bias = cpu_row(p->weights->bias, 0);
-    for (int panel = first_panel; body && sums && panel < end_panel; panel++) {
-        const char *packed =
-            (const char *)p->weights->packed + panel * (body + trailer_bytes(p->shape));
-        int column = panel * PANEL, width = cpu_min(PANEL, p->out.cols - column);
-        panel_finish finish =
-            p->shape.type == GEMM_INT8 ? cpu_trailer(packed + body, PANEL) : (panel_finish){0};
-        finish.bias = bias ? bias + column : NULL;
-        finish.activation = p->fused.activation;
+    const int room = p->shape.n;
+    float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * bucket(t->rows) * room);
+    for (int panel = first_panel; sums && panel < end_panel; panel++) {
+        panel_finish finish;
+        const void *packed = cpu_panel(w, p->weights, p->shape, panel, p->fused, &finish);
+        if (!packed)
+            return;
+        int column = panel * room, width = cpu_min(room, p->out.cols - column);
         gemm_run(w, p->shape, bucket(t->rows), sums, t->elements, packed);
         for (int r = 0; r < t->rows; r++) {
             const float *add = cpu_row(p->fused.add, t->first + r);
             w->device->kernels->finish(cpu_row(p->out, t->first + r) + column,
-                                       sums + (size_t)r * PANEL, t->scales[r], &finish,
+                                       sums + (size_t)r * room, t->scales[r], &finish,
                                        add ? add + column : NULL, width);
         }
     }
@@ -198,7 +212,8 @@ static void do_panels(const void *context, int index, cpu_worker *w)
 
 void cpu_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused)
 {
-    product p = {out, in, m, fused, shape_of(s, m), .panels = cpu_parts(m->rows, PANEL)};
+    product p = {out, in, m, fused, cpu_panel_shape(s, m)};
+    p.panels = cpu_parts(m->rows, p.shape.n);
     int threads = pool_threads(s->threads);
     if (in.rows > TILE_ROWS) {
         /* About as many tiles as a multiple of the threads, so that they end together. */

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { INPUT_ZERO = 128 };
-
 float cpu_prepare_row(const cpu_worker *w, gemm_type type, void *ready, const float *row,
                       float *scratch, int count)
 {
@@ -24,13 +22,15 @@ panel_finish cpu_trailer(const void *trailer, int room)
 }
 
 panel_finish cpu_quantise_weights(cpu_worker *w, int8_t *bytes, void *trailer, const float *values,
-                                  int rows, int room, int cols)
+                                  int rows, int room, int cols, bool rotate)
 {
     float *scales = trailer, *rotated = cpu_reserve(w, BUFFER_ROW, sizeof *rotated * cols);
     int32_t *offsets = (int32_t *)(scales + room);
     for (int r = 0; rotated && r < rows; r++, values += cols, bytes += cols) {
-        w->device->kernels->rotate(rotated, values, cols);
-        scales[r] = w->device->kernels->quantise(bytes, rotated, cols, w->device->weight_limit, 0);
+        if (rotate)
+            w->device->kernels->rotate(rotated, values, cols);
+        scales[r] = w->device->kernels->quantise(bytes, rotate ? rotated : values, cols,
+                                                 w->device->weight_limit, 0);
         int32_t sum = 0;
         for (int i = 0; i < cols; i++)
             sum += bytes[i];

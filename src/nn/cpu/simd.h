@@ -59,6 +59,10 @@ INLINE vf splat(float x)
 INLINE vf load_or(const void *from, int n, float fill)
 {
     vf v = splat(fill);
+#if LANES == 16
+    if (!__builtin_constant_p(n))
+        return _mm512_mask_loadu_ps(v, (1 << n) - 1, from);
+#endif
     memcpy(&v, from, sizeof(float) * n);
     return v;
 }
@@ -70,6 +74,12 @@ INLINE vf load(const void *from, int n)
 
 INLINE void store(float *to, vf v, int n)
 {
+#if LANES == 16
+    if (!__builtin_constant_p(n)) {
+        _mm512_mask_storeu_ps(to, (1 << n) - 1, v);
+        return;
+    }
+#endif
     memcpy(to, &v, sizeof(float) * n);
 }
 
