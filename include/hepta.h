@@ -68,7 +68,13 @@ typedef struct {
 
 /* ---- Tasks and their options -------------------------------------------------------------- */
 
-typedef enum { HEPTA_TEXT, HEPTA_CHOICE, HEPTA_INTEGER, HEPTA_NUMBER } hepta_option_type;
+typedef enum {
+    HEPTA_TEXT,
+    HEPTA_CHOICE,
+    HEPTA_INTEGER,
+    HEPTA_NUMBER,
+    HEPTA_FLAG, /* "1" or "0"; on the command line it stands alone */
+} hepta_option_type;
 
 /* An option is declared once and serves C callers and command-line flags alike. */
 typedef struct {
@@ -95,12 +101,18 @@ typedef struct {
     int port;                      /* the contest's port for that route */
     const hepta_option *options;   /* ends with a NULL name */
     const char *const *extensions; /* of its input files, in lower case; ends with NULL */
-    const char *empty_answer;      /* JSON that keeps the place of an input that failed */
+    const char
+        *empty_answer; /* JSON that keeps the place of an input that failed; if NULL, nothing can */
     struct {
         const char *flag; /* the server's flag for it, or NULL if the task has no such limit */
         const char *unit;
         double usual;
     } limit; /* on the sum of hepta_measure over one request */
+    /* An input is one of the route's instances, as JSON text, and not the file in its "b64". */
+    bool json_input;
+    /* If not NULL, a workspace remembers its inputs, which must come in order, until this route
+     * or hepta_work_reset makes it forget. */
+    const char *reset_route;
 } hepta_task;
 
 /* The tasks in turn, from index 0; NULL after the last. */
@@ -122,6 +134,9 @@ HEPTA_API void hepta_model_close(hepta_model *model);
 /* Opens scratch memory and worker threads for one caller. Close it before its model. */
 HEPTA_API hepta_work *hepta_work_open(const hepta_model *model, hepta_error *err);
 HEPTA_API void hepta_work_close(hepta_work *work);
+
+/* Starts a new round of a game. It does nothing for a task with no reset_route. */
+HEPTA_API void hepta_work_reset(hepta_work *work);
 
 /* One thing to solve: a file, or the bytes of one. */
 typedef struct {
@@ -188,6 +203,10 @@ HEPTA_API void hepta_dataset_close(hepta_dataset *set);
 HEPTA_API const hepta_task *hepta_dataset_task(const hepta_dataset *set);
 HEPTA_API size_t hepta_dataset_count(const hepta_dataset *set);
 HEPTA_API const hepta_item *hepta_dataset_item(const hepta_dataset *set, size_t index);
+
+/* The bytes of an item's input, as hepta_input takes them. Free them with hepta_free. */
+HEPTA_API void *hepta_dataset_input(const hepta_dataset *set, size_t index, size_t *size,
+                                    hepta_error *err);
 
 /* Draws `count` items by seed and keeps their order. If `rest` is not NULL it receives the
  * others. Close both before `set`. */

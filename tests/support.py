@@ -130,9 +130,10 @@ def instances(*files):
 class Server:
     """`hepta serve` on a free port. Leaving the block stops it and checks that it ended well."""
 
-    def __init__(self, *args, env=None, wait=True, status=0):
-        self.process = start("serve", "--port", "0", "--json", *TINY, *args, env=env)
-        self.port = urlsplit(json.loads(self.process.stdout.readline())["speech"]).port
+    def __init__(self, *args, task="speech", env=None, wait=True, status=0):
+        model = TINY if task == "speech" else []
+        self.process = start("serve", task, "--port", "0", "--json", *model, *args, env=env)
+        self.port = urlsplit(json.loads(self.process.stdout.readline())[task]).port
         self.url = f"http://127.0.0.1:{self.port}"
         self.status = status
         self.stopping = False

@@ -73,6 +73,18 @@ const hepta_item *hepta_dataset_item(const hepta_dataset *set, size_t index)
     return index < set->entries->len ? &dataset_at(set, index)->item : NULL;
 }
 
+void *hepta_dataset_input(const hepta_dataset *set, size_t index, size_t *size, hepta_error *err)
+{
+    const dataset_entry *entry = dataset_at(set, index);
+    GString *bytes = set->task->about.json_input
+                         ? set->task->data->instance(entry, err)
+                         : file_read(entry->item.path, FILE_TEXT_LIMIT, err);
+    if (!bytes)
+        return NULL;
+    *size = bytes->len;
+    return g_string_free(bytes, FALSE);
+}
+
 /* Knuth's selection sampling: each item is taken with the chance that makes the count come out. */
 hepta_dataset *hepta_dataset_sample(const hepta_dataset *set, size_t count, uint64_t seed,
                                     hepta_dataset **rest)

@@ -48,6 +48,12 @@ void hepta_work_close(hepta_work *work)
     g_free(work);
 }
 
+void hepta_work_reset(hepta_work *work)
+{
+    if (work->task->solver->work_reset)
+        work->task->solver->work_reset(work->state);
+}
+
 void hepta_answer_clear(hepta_answer *answer)
 {
     g_free(answer->text);

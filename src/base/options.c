@@ -14,6 +14,9 @@ const hepta_option *option_find(const hepta_option *declared, const char *name)
 
 bool option_accepts(const hepta_option *option, const char *value, hepta_error *err)
 {
+    if (option->type == HEPTA_FLAG)
+        return g_strcmp0(value, "1") == 0 || g_strcmp0(value, "0") == 0 ||
+               fail(err, HEPTA_USAGE, "%s: give 1 or 0", option->name);
     if (!value || !*value)
         return fail(err, HEPTA_USAGE, "%s: the value is missing; give %s", option->name,
                     option->values);
@@ -85,6 +88,11 @@ const char *options_text(const options *o, const hepta_input *input, const char 
     if (value)
         return value;
     return input && input->contest && option->contest ? option->contest : option->usual;
+}
+
+bool options_flag(const options *o, const hepta_input *input, const char *name)
+{
+    return g_strcmp0(options_text(o, input, name), "1") == 0;
 }
 
 double options_number(const options *o, const hepta_input *input, const char *name)

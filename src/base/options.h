@@ -22,4 +22,5 @@ void options_clear(options *o);
 
 /* The input's own setting, else the model's, else the default. `input` may be NULL. */
 const char *options_text(const options *o, const hepta_input *input, const char *name);
+bool options_flag(const options *o, const hepta_input *input, const char *name);
 double options_number(const options *o, const hepta_input *input, const char *name);

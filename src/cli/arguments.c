@@ -62,19 +62,24 @@ static GArray *own_options(const command *c, GStringChunk *texts)
 }
 
 /* Adds the options whose names are new. */
-static void add_names(GPtrArray *names, const hepta_option *declared)
+static void add_options(GArray *all, const hepta_option *declared)
 {
-    for (; declared->name; declared++)
-        if (!g_ptr_array_find_with_equal_func(names, declared->name, g_str_equal, NULL))
-            g_ptr_array_add(names, (char *)declared->name);
+    for (; declared && declared->name; declared++)
+        if (!option_find((hepta_option *)all->data, declared->name))
+            g_array_append_vals(all, declared, 1);
 }
 
-static bool refuse_flag(const command *c, const char *flag, GPtrArray *names, hepta_error *err)
+static bool refuse_flag(const command *c, const char *flag, const hepta_option *known,
+                        hepta_error *err)
 {
     g_autofree char *bare =
         g_strndup(flag + strspn(flag, "-"), strcspn(flag + strspn(flag, "-"), "="));
+    if (option_find(known, bare))
+        return fail(err, HEPTA_USAGE, "%s: --%s takes no value", flag, bare);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (; known->name; known++)
+        g_ptr_array_add(names, (char *)known->name);
     g_ptr_array_add(names, "json");
-    g_ptr_array_add(names, NULL);
     const char *nearest = nearest_name(bare, (const char *const *)names->pdata);
     if (nearest)
         return fail(err, HEPTA_USAGE, "%s: %s has no such option; did you mean --%s?", flag,
@@ -83,7 +88,7 @@ static bool refuse_flag(const command *c, const char *flag, GPtrArray *names, he
                 c->name);
 }
 
-static GArray *getopt_table(const GPtrArray *names)
+static GArray *getopt_table(const hepta_option *known)
 {
     static const struct option common[] = {{"help", no_argument, NULL, 'h'},
                                            {"quiet", no_argument, NULL, 'q'},
@@ -91,10 +96,12 @@ static GArray *getopt_table(const GPtrArray *names)
                                            {"no-color", no_argument, NULL, NO_COLOR}};
     GArray *table = g_array_new(TRUE, TRUE, sizeof(struct option));
     g_array_append_vals(table, common, G_N_ELEMENTS(common));
-    for (guint i = 0; i < names->len; i++)
-        g_array_append_vals(
-            table, &(struct option){names->pdata[i], required_argument, NULL, DECLARED + (int)i},
-            1);
+    for (int i = 0; known[i].name; i++) {
+        struct option entry = {known[i].name,
+                               known[i].type == HEPTA_FLAG ? no_argument : required_argument, NULL,
+                               DECLARED + i};
+        g_array_append_val(table, entry);
+    }
     return table;
 }
 
@@ -105,22 +112,23 @@ bool arguments_parse(arguments *args, const command *c, int argc, char **argv, b
                         .task_settings = g_array_sized_new(TRUE, TRUE, sizeof(hepta_setting), 1)};
     args->declared = own_options(c, args->texts);
     const hepta_option *own = (hepta_option *)args->declared->data;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    add_names(names, own);
+    g_autoptr(GArray) all = g_array_sized_new(TRUE, TRUE, sizeof(hepta_option), 1);
+    add_options(all, own);
     for (size_t i = 0; c->takes_task_options && hepta_task_at(i); i++)
-        add_names(names, hepta_task_at(i)->options);
+        add_options(all, hepta_task_at(i)->options);
+    const hepta_option *known = (hepta_option *)all->data;
 
-    g_autoptr(GArray) table = getopt_table(names);
+    g_autoptr(GArray) table = getopt_table(known);
     g_autoptr(GArray) settings = g_array_sized_new(TRUE, TRUE, sizeof(hepta_setting), 1);
     const char *letters = option_find(own, "output") ? ":hqo:" : ":hq";
     for (int flag;
          (flag = getopt_long(argc, argv, letters, (struct option *)table->data, NULL)) != -1;) {
         const char *name = flag == 'o'        ? "output"
-                           : flag >= DECLARED ? names->pdata[flag - DECLARED]
+                           : flag >= DECLARED ? known[flag - DECLARED].name
                                               : NULL;
         if (name)
             g_array_append_vals(option_find(own, name) ? settings : args->task_settings,
-                                &(hepta_setting){name, optarg}, 1);
+                                &(hepta_setting){name, optarg ? optarg : "1"}, 1);
         else if (flag == ':')
             return fail(err, HEPTA_USAGE, "%s: the value is missing; see 'hepta %s --help'",
                         argv[optind - 1], c->name);
@@ -128,7 +136,7 @@ bool arguments_parse(arguments *args, const command *c, int argc, char **argv, b
             return refuse_flag(c,
                                optopt > 0 && optopt < JSON ? (char[]){'-', (char)optopt, '\0'}
                                                            : argv[optind - 1],
-                               names, err);
+                               known, err);
         else if (flag == 'q')
             terminal_set_quiet();
         *help |= flag == 'h';
@@ -158,11 +166,71 @@ hepta_model *arguments_open_model(const arguments *args, const hepta_task *task,
                             err);
 }
 
+GPtrArray *arguments_tasks(const arguments *args, hepta_error *err)
+{
+    const hepta_task *task;
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (int i = 0; i < args->count; i++) {
+        if (!(task = hepta_task_find(args->words[i], err)))
+            return NULL;
+        g_ptr_array_add(named, (void *)task);
+    }
+    GPtrArray *tasks = g_ptr_array_new();
+    for (size_t i = 0; (task = hepta_task_at(i)); i++)
+        if (named->len == 0 || g_ptr_array_find(named, task, NULL))
+            g_ptr_array_add(tasks, (void *)task);
+    return tasks;
+}
+
+/* Returns whether any of the tasks took the setting. */
+static bool share_setting(hepta_setting setting, const GPtrArray *tasks, GPtrArray *shares)
+{
+    hepta_error ignored;
+    size_t prefix = strcspn(setting.value, "=");
+    g_autofree char *name = g_strndup(setting.value, prefix);
+    const hepta_task *only = setting.value[prefix] ? hepta_task_find(name, &ignored) : NULL;
+    if (only)
+        setting.value += prefix + 1;
+    bool taken = false;
+    for (guint i = 0; i < tasks->len; i++) {
+        const hepta_task *task = tasks->pdata[i];
+        const hepta_option *option = option_find(task->options, setting.name);
+        if (!option || (only && only != task) || (taken && option->type == HEPTA_TEXT))
+            continue;
+        g_array_append_vals(shares->pdata[i], &setting, 1);
+        taken = true;
+    }
+    return taken;
+}
+
+GPtrArray *arguments_share_settings(const arguments *args, const GPtrArray *tasks, hepta_error *err)
+{
+    g_autoptr(GPtrArray) shares = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < tasks->len; i++)
+        g_ptr_array_add(shares, g_array_sized_new(TRUE, TRUE, sizeof(hepta_setting), 1));
+    for (const hepta_setting *s = (hepta_setting *)args->task_settings->data; s->name; s++)
+        if (!share_setting(*s, tasks, shares)) {
+            error_set(err, HEPTA_USAGE, "--%s is for none of the chosen tasks; leave it out",
+                      s->name);
+            return NULL;
+        }
+    for (guint i = 0; i < tasks->len; i++) {
+        const hepta_task *task = tasks->pdata[i];
+        const GArray *share = shares->pdata[i];
+        if (!options_check(task->options, (hepta_setting *)share->data, false, err)) {
+            error_prefix(err, "%s", task->name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&shares);
+}
+
 static void print_options(const hepta_option *o)
 {
     for (; o->name; o++) {
-        g_autofree char *flag = g_strdup_printf(
-            "%s--%s %s", g_str_equal(o->name, "output") ? "-o, " : "", o->name, o->values);
+        g_autofree char *flag =
+            g_strdup_printf("%s--%s %s", g_str_equal(o->name, "output") ? "-o, " : "", o->name,
+                            o->values ? o->values : "");
         printf("  %-22s %s", flag, o->help);
         if (o->contest)
             printf("\n%25s(default %s; %s on data sets and the contest's route)", "", o->usual,

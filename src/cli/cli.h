@@ -64,8 +64,22 @@ static inline double argument_number(const arguments *args, const char *name)
     return options_number(&args->own, NULL, name);
 }
 
-/* Opens a task's model with the settings that it declares, showing progress. */
+static inline bool argument_flag(const arguments *args, const char *name)
+{
+    return options_flag(&args->own, NULL, name);
+}
+
+/* Opens a task's model with the tasks' settings, showing progress. */
 hepta_model *arguments_open_model(const arguments *args, const hepta_task *task, hepta_error *err);
+
+/* The tasks that the words name, or all if there are none, in the table's order. */
+GPtrArray *arguments_tasks(const arguments *args, hepta_error *err);
+
+/* Shares the settings out among `tasks` (of hepta_task), and returns a zero-terminated GArray of
+ * hepta_setting for each. A value written TASK=VALUE is for that task. Any other goes to every
+ * task with that option; but a name, such as a model's, goes only to the first. */
+GPtrArray *arguments_share_settings(const arguments *args, const GPtrArray *tasks,
+                                    hepta_error *err);
 
 /* ---- terminal.c ---- */
 

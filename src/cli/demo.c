@@ -35,13 +35,14 @@ static bool present(const hepta_dataset *set, const hepta_answer *answers, doubl
     return true;
 }
 
-static bool demo_task(const arguments *args, const hepta_task *task, const demo_output *out,
-                      hepta_error *err)
+static bool demo_task(const arguments *args, const hepta_task *task, const hepta_setting *settings,
+                      const demo_output *out, hepta_error *err)
 {
     g_autofree char *folder = g_build_filename(argument_text(args, "output"), task->name, NULL);
     g_autoptr(hepta_dataset) set =
         hepta_dataset_demo(task, folder, err) ? hepta_dataset_open(task, folder, err) : NULL;
-    g_autoptr(hepta_model) model = set ? arguments_open_model(args, task, err) : NULL;
+    g_autoptr(hepta_model) model =
+        set ? hepta_model_open(task, settings, &terminal_progress, err) : NULL;
     g_autoptr(hepta_work) work = model ? hepta_work_open(model, err) : NULL;
     if (!work)
         return false;
@@ -75,10 +76,13 @@ static bool demo(const arguments *args, hepta_error *err)
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) json = g_string_new("{");
     g_autofree char *path = g_build_filename(argument_text(args, "output"), "report.html", NULL);
-    if (!claim_folder(argument_text(args, "output"), err))
+    g_autoptr(GPtrArray) tasks = arguments_tasks(args, err);
+    g_autoptr(GPtrArray) settings = tasks ? arguments_share_settings(args, tasks, err) : NULL;
+    if (!settings || !claim_folder(argument_text(args, "output"), err))
         return false;
-    for (size_t i = 0; hepta_task_at(i); i++)
-        if (!demo_task(args, hepta_task_at(i), &(demo_output){page, text, json}, err))
+    for (guint i = 0; i < tasks->len; i++)
+        if (!demo_task(args, tasks->pdata[i], (hepta_setting *)((GArray *)settings->pdata[i])->data,
+                       &(demo_output){page, text, json}, err))
             return false;
 
     page_finish(page);
@@ -91,7 +95,7 @@ static bool demo(const arguments *args, hepta_error *err)
 
 const command demo_command = {
     .name = "demo",
-    .usage = "[-o DIR]",
+    .usage = "[TASK...] [-o DIR]",
     .summary = "solve samples of every task, and write a page to look at",
     .examples = "  hepta demo\n"
                 "  hepta demo --model openai/whisper-tiny        a smaller download\n",
@@ -100,6 +104,7 @@ const command demo_command = {
                                        .usual = "hepta-demo",
                                        .help = "where the samples and the page go"},
                                       {0}},
+    .most_words = G_MAXINT,
     .takes_task_options = true,
     .run = demo,
 };

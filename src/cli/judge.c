@@ -21,9 +21,10 @@ static bool judge_server(const arguments *args, hepta_error *err)
                *token = g_getenv("HEPTA_JUDGE_TOKEN");
     g_autofree char *usual_url = g_strdup_printf("http://127.0.0.1:%d", task->port);
     judge_plan plan = {.url = url ? url : usual_url,
-                       .token = token && *token ? token : NULL,
+                       .client = {.token = token && *token ? token : NULL,
+                                  .timeout_s = argument_number(args, "timeout"),
+                                  .progress = &terminal_progress},
                        .batch = (size_t)argument_number(args, "batch"),
-                       .timeout_s = argument_number(args, "timeout"),
                        .whole_count = count,
                        .worst = (size_t)argument_number(args, "worst")};
 
@@ -33,7 +34,7 @@ static bool judge_server(const arguments *args, hepta_error *err)
     hepta_error problem;
     if (path && !draft_open(&saved, path, err))
         return false;
-    if (!judge(set, &plan, &terminal_progress, &result, &problem)) {
+    if (!judge(set, &plan, &result, &problem)) {
         *err = problem;
         return false;
     }

@@ -5,26 +5,36 @@
 #include "cli/cli.h"
 #include "server/server.h"
 
-static GArray *choose_tasks(const arguments *args, hepta_error *err)
+static GArray *place_tasks(const arguments *args, const GPtrArray *chosen)
 {
-    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(server_task));
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
-    for (int i = 0; i < args->count; i++) {
-        const hepta_task *task = hepta_task_find(args->words[i], err);
-        if (!task)
-            return NULL;
-        g_ptr_array_add(named, (void *)task);
-    }
-    const hepta_task *task;
-    for (size_t i = 0; (task = hepta_task_at(i)); i++) {
-        if (!task->route || (named->len && !g_ptr_array_find(named, task, NULL)))
-            continue;
+    GArray *placed = g_array_new(FALSE, FALSE, sizeof(server_task));
+    for (guint i = 0; i < chosen->len; i++) {
+        const hepta_task *task = chosen->pdata[i];
         server_task served = {task, task->limit.flag ? argument_number(args, task->limit.flag) : 0,
                               argument_text(args, "port") ? (int)argument_number(args, "port")
                                                           : task->port};
-        g_array_append_val(chosen, served);
+        g_array_append_val(placed, served);
     }
-    return g_steal_pointer(&chosen);
+    return placed;
+}
+
+/* Games come first: they load at once, and a move must not wait for another task's download. */
+static bool start_tasks(server *s, const GPtrArray *chosen, const GPtrArray *settings,
+                        GPtrArray *models, hepta_error *err)
+{
+    for (int games = 1; games >= 0; games--)
+        for (guint i = 0; i < chosen->len; i++) {
+            const hepta_task *task = chosen->pdata[i];
+            if ((task->reset_route != NULL) != games)
+                continue;
+            hepta_model *model =
+                hepta_model_open(task, (hepta_setting *)((GArray *)settings->pdata[i])->data,
+                                 &terminal_progress, err);
+            g_ptr_array_add(models, model);
+            if (!model || !server_start_task(s, i, model, err))
+                return false;
+        }
+    return true;
 }
 
 static bool announce(const arguments *args, const GArray *tasks, hepta_error *err)
@@ -45,9 +55,11 @@ static bool announce(const arguments *args, const GArray *tasks, hepta_error *er
 
 static bool serve(const arguments *args, hepta_error *err)
 {
-    g_autoptr(GArray) tasks = choose_tasks(args, err);
-    if (!tasks)
+    g_autoptr(GPtrArray) chosen = arguments_tasks(args, err);
+    g_autoptr(GPtrArray) settings = chosen ? arguments_share_settings(args, chosen, err) : NULL;
+    if (!settings)
         return false;
+    g_autoptr(GArray) tasks = place_tasks(args, chosen);
     server_limits limits = {.body_bytes = (size_t)argument_number(args, "max-body") << 20,
                             .instances = (size_t)argument_number(args, "max-instances"),
                             .waiting = (size_t)argument_number(args, "max-waiting"),
@@ -65,13 +77,7 @@ static bool serve(const arguments *args, hepta_error *err)
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)hepta_model_close);
     server *s = server_open(argument_text(args, "host"), token, limits, (server_task *)tasks->data,
                             tasks->len, err);
-    bool ok = s && announce(args, tasks, err);
-    for (guint i = 0; ok && i < tasks->len; i++) {
-        hepta_model *model =
-            arguments_open_model(args, g_array_index(tasks, server_task, i).task, err);
-        g_ptr_array_add(models, model);
-        ok = model && server_start_task(s, i, model, err);
-    }
+    bool ok = s && announce(args, tasks, err) && start_tasks(s, chosen, settings, models, err);
     if (ok) {
         terminal_note("ready; Ctrl-C stops");
         while (!terminal_interrupted())
@@ -90,6 +96,7 @@ const command serve_command = {
         "  hepta serve                                   every task, each on its contest's port\n"
         "  hepta serve speech --host 0.0.0.0             for other machines too, as in the "
         "contest\n"
+        "  hepta serve --threads speech=1                TASK=VALUE sets an option for one task\n"
         "  HEPTA_TOKEN=... hepta serve --port 8080       one port, with a bearer token\n",
     .options =
         (const hepta_option[]){

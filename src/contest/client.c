@@ -94,7 +94,7 @@ char *client_url(const char *url, const char *path, bool replace, bool bare, hep
     char *result = whole && g_str_has_prefix(whole, "http") ? g_strdup(whole) : NULL;
     if (!result)
         error_set(err, HEPTA_USAGE,
-                  "--url: not an HTTP address; give one like http://localhost:5001");
+                  "the URL is not an HTTP address; give one like http://localhost:5001");
     curl_free(whole);
     curl_free(own_path);
     curl_url_cleanup(parts);

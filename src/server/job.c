@@ -19,26 +19,38 @@ bool job_refuse(job *j, unsigned status, const char *format, ...)
     return false;
 }
 
-static bool read_instance(job *j, json instance)
+void job_reply(job *j, const char *text)
+{
+    j->status = MHD_HTTP_OK;
+    g_string_assign(j->reply, text);
+}
+
+static bool read_instance(job *j, const hepta_task *task, json instance)
 {
     if (instance.kind != JSON_OBJECT)
-        return job_refuse(j, MHD_HTTP_BAD_REQUEST,
-                          "instances[%zu] is %s; give an object with \"b64\"", j->count,
-                          json_describe(instance));
+        return job_refuse(j, MHD_HTTP_BAD_REQUEST, "instances[%zu] is %s; give an object%s",
+                          j->count, json_describe(instance),
+                          task->json_input ? "" : " with \"b64\"");
     json field = json_get(instance, "b64");
     const char *text = json_string(field, NULL);
-    if (!text)
+    if (!text && !task->json_input)
         return job_refuse(j, MHD_HTTP_BAD_REQUEST,
                           "instances[%zu].b64 is %s; give the whole file as a base64 string",
                           j->count, json_describe(field));
 
     job_item *item = &j->items[j->count];
     item->job = j;
-    item->input = (hepta_input){.name = g_strdup_printf("instances[%zu].b64", j->count++),
-                                .settings = (hepta_setting *)j->settings->data,
-                                .contest = true,
-                                .tag = item};
-    item->input.bytes = g_base64_decode(text, &item->input.size);
+    item->input = (hepta_input){
+        .name = g_strdup_printf("instances[%zu]%s", j->count++, task->json_input ? "" : ".b64"),
+        .settings = (hepta_setting *)j->settings->data,
+        .contest = true,
+        .tag = item};
+    if (task->json_input) {
+        item->input.bytes = json_print(instance);
+        item->input.size = strlen(item->input.bytes);
+    } else {
+        item->input.bytes = g_base64_decode(text, &item->input.size);
+    }
     return true;
 }
 
@@ -65,7 +77,7 @@ bool job_parse(job *j, const hepta_task *task, size_t most_instances, double lim
 
     j->items = g_new0(job_item, count);
     json_each (instance, instances)
-        if (!read_instance(j, instance.value))
+        if (!read_instance(j, task, instance.value))
             return false;
 
     /* The measure trusts what files say of themselves, so the solver holds each to the limit too.
@@ -107,7 +119,8 @@ static void list_notes(job *j, const char *key, bool errors)
 
 void job_conclude(job *j, const hepta_task *task)
 {
-    /* A bad item is that item's trouble. Any other failure is the request's. */
+    /* A bad item is that item's trouble, if an empty answer can keep its place. Any other
+     * failure is the request's. */
     for (size_t i = 0; i < j->count; i++) {
         const hepta_error *err = &j->items[i].answer.error;
         if (err->status == HEPTA_OK)
@@ -116,16 +129,15 @@ void job_conclude(job *j, const hepta_task *task)
         if (err->status == HEPTA_CANCELLED)
             job_refuse(j, MHD_HTTP_SERVICE_UNAVAILABLE,
                        "the work was stopped before it was done; send it again");
-        else if (err->status == HEPTA_USAGE || err->status == HEPTA_TOO_LARGE)
-            job_refuse(
-                j, err->status == HEPTA_USAGE ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_CONTENT_TOO_LARGE,
-                "%s", err->message);
+        else if (err->status == HEPTA_TOO_LARGE)
+            job_refuse(j, MHD_HTTP_CONTENT_TOO_LARGE, "%s", err->message);
+        else if (err->status == HEPTA_USAGE || !task->empty_answer)
+            job_refuse(j, MHD_HTTP_BAD_REQUEST, "%s", err->message);
     }
     if (j->status)
         return;
 
-    j->status = MHD_HTTP_OK;
-    g_string_assign(j->reply, "{");
+    job_reply(j, "{");
     emit_open(j->reply, "predictions", '[');
     for (size_t i = 0; i < j->count; i++) {
         const char *prediction = j->items[i].answer.prediction;

@@ -8,6 +8,7 @@
 typedef struct job job;
 struct job {
     /* Set by whoever submits it. */
+    bool reset; /* it came by the reset route, and has no items */
     GString *body;
     GArray *settings; /* of hepta_setting, zero-terminated */
     bool (*abandoned)(void *owner);
@@ -32,6 +33,9 @@ bool job_parse(job *j, const hepta_task *task, size_t most_instances, double lim
 
 /* Writes the reply once every item has its answer. */
 void job_conclude(job *j, const hepta_task *task);
+
+/* Sets a reply with status 200. */
+void job_reply(job *j, const char *text);
 
 /* Sets the reply to {"error": ...}. Always false. */
 bool job_refuse(job *j, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);

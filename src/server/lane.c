@@ -7,6 +7,7 @@ enum { PARSERS = 2 };
 struct lane {
     const server_task *served;
     size_t most_instances;
+    bool in_order;
     GThreadPool *parsers;
     hepta_work *work;
     GThread *worker;
@@ -27,9 +28,9 @@ static void parse(void *opaque_job, void *opaque_lane)
 {
     job *j = opaque_job;
     lane *l = opaque_lane;
-    if (!job_parse(j, l->served->task, l->most_instances, l->served->limit)) {
+    if (!j->reset && !job_parse(j, l->served->task, l->most_instances, l->served->limit)) {
         j->answered(j->owner);
-    } else if (j->count == 0) {
+    } else if (!j->reset && j->count == 0) {
         conclude(l, j);
     } else {
         HOLD_LOCK(&l->lock);
@@ -52,12 +53,25 @@ static bool on_advance(void *user, void *tag, double fraction)
     return !((lane *)user)->closing && !j->abandoned(j->owner);
 }
 
-static job_item *take_item(lane *l)
+/* Returns the job whose turn it is, which stays in the queue if it has more than one item left. */
+static job *take_turn(lane *l)
 {
     HOLD_LOCK(&l->lock);
     job *j = g_queue_pop_head(&l->jobs);
     if (j && j->given + 1 < j->count)
-        g_queue_push_tail(&l->jobs, j);
+        g_queue_push_nth(&l->jobs, j, l->in_order ? 0 : -1);
+    return j;
+}
+
+static job_item *take_item(lane *l)
+{
+    job *j;
+    while ((j = take_turn(l)) && j->reset) {
+        if (l->work)
+            hepta_work_reset(l->work);
+        job_reply(j, "null");
+        j->answered(j->owner);
+    }
     return j ? &j->items[j->given++] : NULL;
 }
 
@@ -90,9 +104,10 @@ lane *lane_open(const server_task *served, size_t most_instances)
     lane *l = g_new0(lane, 1);
     l->served = served;
     l->most_instances = most_instances;
+    l->in_order = served->task->reset_route != NULL;
     g_mutex_init(&l->lock);
     g_cond_init(&l->wake);
-    l->parsers = g_thread_pool_new(parse, l, PARSERS, TRUE, NULL);
+    l->parsers = g_thread_pool_new(parse, l, l->in_order ? 1 : PARSERS, TRUE, NULL);
     return l;
 }
 

@@ -1,5 +1,6 @@
 /* One task's queue and worker. Jobs are parsed off the network's thread, and their items take
- * turns in the solver's running batch, so requests are solved together. */
+ * turns in the solver's running batch, so requests are solved together. But a task that
+ * remembers its inputs gets them, and its resets, strictly in the order of their arrival. */
 #pragma once
 
 #include "server/job.h"

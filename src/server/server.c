@@ -24,6 +24,12 @@ typedef struct {
 
 typedef enum { SERVING, DRAINING, STOPPED } server_phase;
 
+/* Games count apart from the other tasks, so that a full queue of those never refuses a move. */
+typedef struct {
+    size_t waiting; /* requests that are with a lane */
+    size_t bytes;   /* in the bodies of those, and of those still arriving */
+} backlog;
+
 struct server {
     server_limits limits;
     digest token; /* empty if none is required */
@@ -35,10 +41,9 @@ struct server {
     GMutex lock; /* over all that follows */
     GCond idle;
     server_phase phase;
-    size_t started;         /* tasks with a model; they start in order */
-    size_t accepted;        /* task requests, from their headers until their reply has gone */
-    size_t waiting;         /* those of them that are with a lane */
-    size_t bytes;           /* in their bodies */
+    bool *started;   /* [count]: whether the task has its model */
+    size_t accepted; /* task requests, from their headers until their reply has gone */
+    backlog games, others;
     route_metrics *metrics; /* [count + 1]: the last is for all other routes */
 };
 
@@ -49,6 +54,7 @@ typedef struct {
     int64_t begun_us;
     size_t task; /* server->count for any other route */
     bool accepted;
+    backlog *backlog;
     size_t bytes;
     const char *content_type, *allow;
     job job; /* also holds the reply of a request that is no job */
@@ -101,50 +107,49 @@ static bool authorise(request *r)
 static bool expect_method(request *r, const char *method, const char *allow)
 {
     r->allow = allow;
-    return g_str_equal(method, allow) ||
+    g_auto(GStrv) methods = g_strsplit(allow, ", ", -1);
+    return g_strv_contains((const char *const *)methods, method) ||
            (g_str_equal(allow, "GET") && g_str_equal(method, "HEAD")) ||
            job_refuse(&r->job, MHD_HTTP_METHOD_NOT_ALLOWED, "this route takes %s", allow);
 }
 
-static bool expect_ready(request *r)
+/* For the tasks on one port, or for all if it is 0. */
+static bool expect_ready(request *r, int port)
 {
     const server *s = r->server;
-    return (s->phase == SERVING && s->started == s->count) ||
-           job_refuse(&r->job, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is %s",
-                      s->phase == SERVING ? "loading its models" : "shutting down");
-}
-
-static void reply_with(request *r, const char *text)
-{
-    r->job.status = MHD_HTTP_OK;
-    g_string_assign(r->job.reply, text);
+    bool ready = s->phase == SERVING;
+    for (size_t i = 0; i < s->count; i++)
+        ready &= s->started[i] || (port && s->tasks[i].port != port);
+    return ready || job_refuse(&r->job, MHD_HTTP_SERVICE_UNAVAILABLE, "the server is %s",
+                               s->phase == SERVING ? "loading its models" : "shutting down");
 }
 
 static void reply_metrics(request *r)
 {
     const server *s = r->server;
     r->content_type = "text/plain; version=0.0.4";
-    reply_with(r, "");
+    job_reply(&r->job, "");
     metrics_print(r->job.reply, s->metrics, s->count + 1);
     metrics_print_gauge(r->job.reply, "requests_waiting", "Requests queued or being solved.",
-                        s->waiting);
+                        s->games.waiting + s->others.waiting);
     metrics_print_gauge(r->job.reply, "requests_waiting_bytes", "Bytes of request bodies held.",
-                        s->bytes);
+                        s->games.bytes + s->others.bytes);
 }
 
 /* Returns false if `path` is not a probe. */
-static bool reply_probe(request *r, const char *path)
+static bool reply_probe(request *r, const listener *at, const char *path)
 {
     const server *s = r->server;
     bool health = g_str_equal(path, "/health");
     if (g_str_equal(path, "/v2/health/live"))
-        reply_with(r, "{\"live\":true}");
-    else if ((health || g_str_equal(path, "/v2/health/ready")) && expect_ready(r))
-        reply_with(r, health ? "{\"message\":\"health ok\"}" : "{\"ready\":true}");
+        job_reply(&r->job, "{\"live\":true}");
+    else if ((health || g_str_equal(path, "/v2/health/ready")) &&
+             expect_ready(r, health ? at->port : 0))
+        job_reply(&r->job, health ? "{\"message\":\"health ok\"}" : "{\"ready\":true}");
 
     for (size_t i = 0; i < s->count && !r->job.status; i++) {
         g_autofree char *probe = g_strdup_printf("/v2/models/%s/ready", s->tasks[i].task->name);
-        bool ready = s->phase == SERVING && i < s->started;
+        bool ready = s->phase == SERVING && s->started[i];
         if (g_str_equal(path, probe)) {
             r->job.status = ready ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
             g_string_printf(r->job.reply, "{\"name\":\"%s\",\"ready\":%s}", s->tasks[i].task->name,
@@ -170,8 +175,9 @@ static bool expect_room(request *r, size_t more_bytes)
                           "raise --max-body",
                           s->limits.body_bytes >> 20);
     if (s->phase == STOPPED || (s->phase == DRAINING && !r->accepted))
-        return expect_ready(r);
-    return (s->waiting < s->limits.waiting && s->bytes + more_bytes <= s->limits.waiting_bytes) ||
+        return expect_ready(r, 0);
+    return (r->backlog->waiting < s->limits.waiting &&
+            r->backlog->bytes + more_bytes <= s->limits.waiting_bytes) ||
            job_refuse(&r->job, MHD_HTTP_SERVICE_UNAVAILABLE,
                       "too many requests are waiting; try again shortly");
 }
@@ -183,17 +189,24 @@ static void route(request *r, const listener *at, const char *url, const char *m
     server *s = r->server;
     g_autofree char *path =
         g_strndup(url, strlen(url) - (url[0] && url[1] && g_str_has_suffix(url, "/")));
-    for (size_t i = 0; i < s->count; i++)
-        if (s->tasks[i].port == at->port && g_str_equal(path, s->tasks[i].task->route))
-            r->task = i;
+    for (size_t i = 0; i < s->count; i++) {
+        const hepta_task *task = s->tasks[i].task;
+        bool reset = g_strcmp0(path, task->reset_route) == 0;
+        if (s->tasks[i].port != at->port || !(reset || g_str_equal(path, task->route)))
+            continue;
+        r->task = i;
+        r->job.reset = reset;
+        r->backlog = task->reset_route ? &s->games : &s->others;
+    }
 
     bool metrics = g_str_equal(path, "/metrics");
-    if (reply_probe(r, path)) {
+    if (reply_probe(r, at, path)) {
         expect_method(r, method, "GET");
     } else if (!authorise(r)) {
         return;
     } else if (r->task < s->count) {
-        r->accepted = expect_method(r, method, "POST") && expect_room(r, length);
+        r->accepted =
+            expect_method(r, method, r->job.reset ? "GET, POST" : "POST") && expect_room(r, length);
         s->accepted += r->accepted;
         MHD_get_connection_values(r->connection, MHD_GET_ARGUMENT_KIND, add_setting,
                                   r->job.settings);
@@ -201,7 +214,8 @@ static void route(request *r, const listener *at, const char *url, const char *m
         job_refuse(&r->job, MHD_HTTP_NOT_FOUND,
                    "no such route on this port; see 'hepta serve --help'");
     } else if (expect_method(r, method, "GET")) {
-        reply_with(r, "{\"name\":\"hepta\",\"version\":\"" HEPTA_VERSION "\",\"extensions\":[]}");
+        job_reply(&r->job,
+                  "{\"name\":\"hepta\",\"version\":\"" HEPTA_VERSION "\",\"extensions\":[]}");
         if (metrics)
             reply_metrics(r);
     }
@@ -217,7 +231,7 @@ static void on_answered(void *owner)
 {
     request *r = owner;
     HOLD_LOCK(&r->server->lock);
-    r->server->waiting--;
+    r->backlog->waiting--;
     MHD_resume_connection(r->connection);
 }
 
@@ -231,6 +245,7 @@ static request *request_open(server *s, struct MHD_Connection *connection)
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
         .begun_us = g_get_monotonic_time(),
         .task = s->count,
+        .backlog = &s->others,
         .content_type = "application/json",
         .job = {.body = g_string_new(NULL),
                 .settings = g_array_new(TRUE, TRUE, sizeof(hepta_setting)),
@@ -264,14 +279,14 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
         if (!r->job.status && expect_room(r, *size)) {
             g_string_append_len(r->job.body, piece, (gssize)*size);
             r->bytes += *size;
-            s->bytes += *size;
+            r->backlog->bytes += *size;
         }
         *size = 0;
         return MHD_YES;
     }
     if (r->job.status || !expect_room(r, 0))
         return send_reply(r);
-    s->waiting++;
+    r->backlog->waiting++;
     MHD_suspend_connection(connection);
     lane_submit(s->lanes[r->task], &r->job);
     return MHD_YES;
@@ -287,7 +302,7 @@ static void on_completed(void *user, struct MHD_Connection *connection, void **s
     job_clear(&r->job);
     HOLD_LOCK(&s->lock);
     s->accepted -= r->accepted;
-    s->bytes -= r->bytes;
+    r->backlog->bytes -= r->bytes;
     g_cond_signal(&s->idle);
     g_free(r);
 }
@@ -363,6 +378,7 @@ server *server_open(const char *host, const char *token, server_limits limits, s
                   .count = count,
                   .lanes = g_new(lane *, count),
                   .listeners = g_new0(listener, count),
+                  .started = g_new0(bool, count),
                   .metrics = g_new0(route_metrics, count + 1)};
     g_mutex_init(&s->lock);
     g_cond_init(&s->idle);
@@ -383,7 +399,7 @@ bool server_start_task(server *s, size_t index, const hepta_model *model, hepta_
 {
     bool ok = lane_start(s->lanes[index], model, err);
     HOLD_LOCK(&s->lock);
-    s->started += ok;
+    s->started[index] = ok;
     return ok;
 }
 
@@ -401,8 +417,8 @@ void server_close(server *s)
 {
     if (!s)
         return;
-    wind_down(s, DRAINING,
-              s->started == s->count ? (int64_t)(s->limits.shutdown_s * G_USEC_PER_SEC) : 0);
+    bool loaded = !memchr(s->started, false, s->count);
+    wind_down(s, DRAINING, loaded ? (int64_t)(s->limits.shutdown_s * G_USEC_PER_SEC) : 0);
     wind_down(s, STOPPED, 0);
     /* libmicrohttpd aborts if it is stopped with a connection still suspended. */
     for (size_t i = 0; i < s->count; i++)
@@ -415,6 +431,7 @@ void server_close(server *s)
     g_cond_clear(&s->idle);
     g_mutex_clear(&s->lock);
     g_free(s->metrics);
+    g_free(s->started);
     g_free(s->listeners);
     g_free(s->lanes);
     g_free(s);

@@ -26,6 +26,7 @@ typedef struct {
     void (*close)(void *model);
     void *(*work_open)(const void *model, hepta_error *err);
     void (*work_close)(void *work);
+    void (*work_reset)(void *work); /* for a task with a reset_route */
 
     /* As hepta_solve_feed; each input has a name and valid settings, and `advance` is not NULL. */
     void (*solve)(void *work, const hepta_feed *feed);
@@ -59,6 +60,8 @@ typedef struct {
     /* Writes what lists the entries, into a folder that already has their input files. */
     bool (*write)(const hepta_dataset *set, const char *folder, hepta_error *err);
     bool (*demo)(const char *folder, hepta_error *err);
+    /* For a task with json_input: an entry as a compact JSON object, without its "key". */
+    GString *(*instance)(const dataset_entry *entry, hepta_error *err);
 
     bool (*check)(json prediction, hepta_error *err);
     /* `predictions` has one checked element for each entry, and every entry has its truth. Adds
