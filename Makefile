@@ -2,7 +2,9 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON := .deps/python/bin/python
-SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp')
+SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
+# Without the CUDA toolkit some sources are not compiled, and cannot be linted.
+COMPILED = $(shell sed -n 's|.*"file": "$(CURDIR)/\(.*\)".*|\1|p' $(BUILD)/compile_commands.json)
 
 .PHONY: all packages demo test sanitize lint format bench clean
 
@@ -32,7 +34,7 @@ lint: CMAKE_FLAGS += -DHEPTA_TESTS=ON
 lint: all .deps/python/.complete
 	@sh scripts/packages.sh lint
 	clang-format --dry-run --Werror $(SOURCES)
-	printf '%s\n' $(filter-out %.h,$(SOURCES)) | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
+	printf '%s\n' $(filter $(COMPILED),$(SOURCES)) | xargs -P $(JOBS) -n 4 clang-tidy -p $(BUILD) --quiet
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy

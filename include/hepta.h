@@ -52,6 +52,7 @@ typedef enum {
     HEPTA_NO_MEMORY,
     HEPTA_CANCELLED, /* a callback asked to stop */
     HEPTA_INTERNAL,  /* a fault in hepta or in a library under it */
+    HEPTA_NO_DEVICE, /* a GPU was asked for, and none can be used */
 } hepta_status;
 
 typedef struct {
@@ -130,6 +131,17 @@ typedef struct hepta_work hepta_work;
 HEPTA_API hepta_model *hepta_model_open(const hepta_task *task, const hepta_setting *settings,
                                         const hepta_progress *progress, hepta_error *err);
 HEPTA_API void hepta_model_close(hepta_model *model);
+
+/* Where networks run. */
+typedef struct {
+    const char *kind; /* "cpu" or "cuda" */
+    char name[128];   /* of the GPU; empty for the CPU */
+    char notice[512]; /* empty, or why "auto" left a GPU unused; for the user to read */
+} hepta_device;
+
+/* The device that the option "device" gives when it is `wanted`: "auto", "cpu" or "cuda". */
+HEPTA_API bool hepta_device_find(const char *wanted, hepta_device *found, hepta_error *err);
+HEPTA_API const hepta_device *hepta_model_device(const hepta_model *model);
 
 /* Opens scratch memory and worker threads for one caller. Close it before its model. */
 HEPTA_API hepta_work *hepta_work_open(const hepta_model *model, hepta_error *err);

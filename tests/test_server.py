@@ -31,7 +31,7 @@ def test_probes(server):
     assert server.ask("/health").text == '{"message":"health ok"}'
     assert server.ask("/v2/health/live").status == server.ask("/v2/health/ready").status == 200
     assert server.ask("/v2/models/speech/ready").json == {"name": "speech", "ready": True}
-    assert set(server.ask("/v2").json) == {"name", "version", "extensions"}
+    assert set(server.ask("/v2").json) == {"name", "version", "extensions", "devices"}
     assert server.ask("/v2/models/other/ready").status == server.ask("/nothing").status == 404
     assert (server.ask("/asr").status, server.ask("/asr").getheader("Allow")) == (405, "POST")
 

@@ -1,9 +1,11 @@
 /* Models, workspaces and solving. */
 #include "api/api.h"
+#include "nn/device.h"
 
 struct hepta_model {
     const task *task;
     options settings;
+    hepta_device device;
     void *state;
 };
 
@@ -12,13 +14,32 @@ struct hepta_work {
     void *state;
 };
 
+bool hepta_device_find(const char *wanted, hepta_device *found, hepta_error *err)
+{
+    return option_accepts(&(hepta_option)DEVICE_OPTION, wanted, err) &&
+           device_find(wanted, found, err);
+}
+
+const hepta_device *hepta_model_device(const hepta_model *model)
+{
+    return &model->device;
+}
+
+/* Before the model is fetched, so that a missing GPU costs no download. */
+static bool find_device(hepta_model *model, hepta_error *err)
+{
+    bool has_choice = option_find(model->settings.declared, "device");
+    return device_find(has_choice ? options_text(&model->settings, NULL, "device") : "cpu",
+                       &model->device, err);
+}
+
 hepta_model *hepta_model_open(const hepta_task *about, const hepta_setting *settings,
                               const hepta_progress *progress, hepta_error *err)
 {
     hepta_model *model = g_new0(hepta_model, 1);
     model->task = task_row(about);
     if (task_has(about, model->task->solver, "solver", err) &&
-        options_init(&model->settings, about->options, settings, err) &&
+        options_init(&model->settings, about->options, settings, err) && find_device(model, err) &&
         (model->state = model->task->solver->open(&model->settings, progress, err)))
         return model;
     hepta_model_close(model);

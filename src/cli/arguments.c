@@ -162,8 +162,11 @@ void arguments_clear(arguments *args)
 
 hepta_model *arguments_open_model(const arguments *args, const hepta_task *task, hepta_error *err)
 {
-    return hepta_model_open(task, (hepta_setting *)args->task_settings->data, &terminal_progress,
-                            err);
+    hepta_model *model =
+        hepta_model_open(task, (hepta_setting *)args->task_settings->data, &terminal_progress, err);
+    if (model && *hepta_model_device(model)->notice)
+        terminal_problem("%s", hepta_model_device(model)->notice);
+    return model;
 }
 
 GPtrArray *arguments_tasks(const arguments *args, hepta_error *err)

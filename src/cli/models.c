@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 
 static void list_model(GString *out, const hepta_task *task, const hepta_known_model *m, bool usual,
-                       bool json)
+                       const hepta_device *device, bool json)
 {
     hepta_error ignored;
     g_autofree char *folder = hepta_model_locate(task, m->name, HEPTA_MODEL_FIND, NULL, &ignored);
@@ -21,11 +21,17 @@ static void list_model(GString *out, const hepta_task *task, const hepta_known_m
     emit_string(out, "licence", m->licence);
     emit_bool(out, "default", usual);
     emit_string(out, "folder", folder);
+    emit_string(out, "device", device->kind);
     g_string_append(out, "}\n");
 }
 
 static bool list(bool json, hepta_error *err)
 {
+    hepta_device device;
+    if (!hepta_device_find("auto", &device, err))
+        return false;
+    if (*device.notice)
+        terminal_problem("%s", device.notice);
     g_autoptr(GString) out = g_string_new(NULL);
     if (!json)
         g_string_printf(out, "%-8s %-31s %8s  %-11s %s\n", "task", "model", "size", "licence",
@@ -34,7 +40,10 @@ static bool list(bool json, hepta_error *err)
     const hepta_known_model *m;
     for (size_t t = 0; (task = hepta_task_at(t)); t++)
         for (size_t i = 0; (m = hepta_known_model_at(task, i)); i++)
-            list_model(out, task, m, i == 0, json);
+            list_model(out, task, m, i == 0, &device, json);
+    if (!json)
+        g_string_append_printf(out, *device.name ? "\ndevice: %s (%s)\n" : "\ndevice: %s%s\n",
+                               device.kind, device.name);
     return terminal_print(out->str, err);
 }
 

@@ -69,8 +69,9 @@ void mel_compute(const mel_plan *plan, nn_stream *s, const float *pcm, int sampl
         features[i] = at < samples ? pcm[at] * gain : 0;
     }
     int mark = nn_mark(s);
-    nn_tensor sound = nn_scratch(s, 1, length);
-    nn_tensor powers = nn_scratch(s, heard, 2 * BINS), energies = nn_scratch(s, heard, bands);
+    nn_tensor sound = nn_exact_scratch(s, 1, length);
+    nn_tensor powers = nn_exact_scratch(s, heard, 2 * BINS);
+    nn_tensor energies = nn_exact_scratch(s, heard, bands);
     nn_upload(s, sound, features);
     nn_linear(s, powers, nn_windows(nn_reshape(sound, length, 1), MEL_WINDOW, MEL_HOP),
               &plan->fourier, (nn_fused){.activation = NN_SQUARE});

@@ -37,7 +37,7 @@ bool whisper_load(whisper *net, nn_loader *l, const whisper_config *config, hept
                                  config->vocabulary, width);
 
     nn_load_scope(l, "model.encoder.");
-    net->conv1 = nn_load_conv1d(l, "conv1", width, config->bands, 3, NN_EXACT_PRODUCT);
+    net->conv1 = nn_load_conv1d(l, "conv1", width, config->bands, 3, NN_FINE_PRODUCT);
     net->conv2 = nn_load_conv1d(l, "conv2", width, width, 3, NN_PRODUCT);
     net->sound_positions = nn_load_tensor(l, "embed_positions", WHISPER_POSITIONS, width);
     net->encoder_norm = nn_load_norm(l, "layer_norm", width, EPSILON);
@@ -162,7 +162,7 @@ nn_tensor whisper_decode(const whisper *net, nn_stream *s, const whisper_row *ro
         all_sound[r] = (nn_place){&rows[r].state->sound, rows[r].state->sound_positions - 1};
     }
 
-    nn_tensor logits = nn_scratch(s, count, net->config.vocabulary);
+    nn_tensor logits = nn_exact_scratch(s, count, net->config.vocabulary);
     int mark = nn_mark(s);
     nn_tensor x = nn_scratch(s, count, width), mixed = nn_scratch(s, count, width);
     nn_tensor qkv = nn_scratch(s, count, 3 * width), queries = part(qkv, width, 0);

@@ -11,6 +11,8 @@ struct nn_device {
     nn_precision precision;
     void *state;      /* the back end's */
     char layout[128]; /* set by the back end: differs whenever its packed weights would */
+    size_t
+        element_bytes; /* of a tensor that is not exact: a float's, unless the back end sets it */
     struct nn_slab *slabs;
 };
 
@@ -27,7 +29,7 @@ struct nn_stream {
 };
 
 struct nn_backend {
-    size_t element_bytes;
+    const char *memory_name; /* for messages */
 
     /* A close is called after a failed open too. */
     bool (*device_open)(nn_device *device, hepta_error *err);
@@ -35,10 +37,13 @@ struct nn_backend {
     bool (*stream_open)(nn_stream *s, hepta_error *err);
     void (*stream_close)(nn_stream *s);
 
+    /* Finishes what was asked of the stream. NULL if each operation finishes before it returns. */
+    void (*wait)(nn_stream *s);
+
     /* Zeroed, aligned to NN_ALIGNMENT; NULL when there is no room. */
-    nn_memory *(*allocate)(size_t bytes);
+    nn_memory *(*allocate)(nn_stream *s, size_t bytes);
     void (*release)(nn_memory *memory);
-    void (*write)(nn_memory *memory, const void *host, size_t bytes);
+    void (*write)(nn_stream *s, nn_memory *memory, const void *host, size_t bytes);
     void (*upload)(nn_stream *s, nn_tensor t, const float *values);
     void (*download)(nn_stream *s, float *values, nn_tensor t);
 
@@ -51,7 +56,7 @@ struct nn_backend {
     void (*convolve)(nn_stream *, nn_tensor, nn_tensor, nn_extent, const nn_conv *, nn_fused);
     void (*normalise)(nn_stream *, nn_tensor, nn_tensor, const nn_layer_norm *);
     void (*lookup)(nn_stream *, nn_tensor, const nn_matrix *, const int *, bool);
-    void (*attention)(nn_stream *, nn_tensor, nn_tensor, nn_tensor, nn_tensor, int);
+    void (*attention)(nn_stream *, nn_tensor, nn_tensor, nn_tensor, nn_tensor, int, int);
     void (*remember)(nn_stream *, nn_tensor, nn_tensor, int, const nn_place *);
     void (*recall)(nn_stream *, nn_tensor, nn_tensor, int, const nn_place *);
     void (*choose)(nn_stream *, nn_choice *, nn_tensor, nn_tensor, const int *);
@@ -66,6 +71,10 @@ static inline bool nn_failed(const nn_stream *s)
 {
     return s->error.status != HEPTA_OK;
 }
+
+/* Device memory; or NULL, and s->error. Freeing it waits for the stream. */
+nn_memory *nn_allocate(nn_stream *s, size_t bytes);
+void nn_free(nn_stream *s, nn_memory *memory);
 
 /* Device memory that lasts as long as the device. */
 nn_memory *nn_device_take(nn_device *device, nn_stream *s, size_t bytes);

@@ -80,12 +80,17 @@ static void *staging(nn_loader *l, size_t bytes)
     return memory;
 }
 
-nn_tensor nn_make_tensor(nn_loader *l, const float *values, int rows, int cols)
+static nn_tensor make_tensor(nn_loader *l, const float *values, int rows, int cols, bool exact)
 {
-    size_t bytes = (size_t)rows * cols * l->device->backend->element_bytes;
-    nn_tensor t = {nn_device_take(l->device, l->stream, bytes), 0, rows, cols, cols};
+    size_t bytes = (size_t)rows * cols * (exact ? sizeof *values : l->device->element_bytes);
+    nn_tensor t = {nn_device_take(l->device, l->stream, bytes), 0, rows, cols, cols, exact};
     nn_upload(l->stream, t, values);
     return t;
+}
+
+nn_tensor nn_make_tensor(nn_loader *l, const float *values, int rows, int cols)
+{
+    return make_tensor(l, values, rows, cols, false);
 }
 
 static nn_tensor load_plain(nn_loader *l, const char *layer, const char *suffix, nn_shape shape,
@@ -117,7 +122,7 @@ nn_layer_norm nn_load_norm(nn_loader *l, const char *name, int cols, float epsil
 static void place(nn_loader *l, nn_matrix *m, const void *packed, size_t bytes)
 {
     if (!nn_failed(l->stream) && (m->packed = nn_device_take(l->device, l->stream, bytes)))
-        l->device->backend->write(m->packed, packed, bytes);
+        l->device->backend->write(l->stream, m->packed, packed, bytes);
 }
 
 static size_t packed_bytes(nn_loader *l, const nn_matrix *m)
@@ -166,7 +171,7 @@ static void read_and_pack(nn_loader *l, const layer_list *layers, const nn_matri
     free(values);
 }
 
-static nn_tensor load_biases(nn_loader *l, const layer_list *layers)
+static nn_tensor load_biases(nn_loader *l, const layer_list *layers, bool exact)
 {
     int each = layers->shape.dims[0], found = 0;
     float *values = staging(l, (size_t)each * layers->count * sizeof *values);
@@ -174,7 +179,8 @@ static nn_tensor load_biases(nn_loader *l, const layer_list *layers)
         if (l->source->has(l->source, name_of(l, layers->names[i], ".bias").text))
             found += read_tensor(l, layers->names[i], ".bias", (nn_shape){{each}},
                                  values + (size_t)i * each);
-    nn_tensor bias = found ? nn_make_tensor(l, values, 1, each * layers->count) : (nn_tensor){0};
+    nn_tensor bias =
+        found ? make_tensor(l, values, 1, each * layers->count, exact) : (nn_tensor){0};
     free(values);
     return bias;
 }
@@ -189,16 +195,19 @@ static nn_matrix load_matrix(nn_loader *l, const char *names, nn_shape shape, nn
         read_tensor(l, layers.names[layers.count], ".weight", shape, NULL);
         at += length + (at[length] == '+');
     }
-    nn_matrix m = {
-        .use = use, .rows = shape.dims[0] * layers.count, .cols = 1, .filters = shape.dims[3] > 0};
+    nn_matrix m = {.use = use,
+                   .rows = shape.dims[0] * layers.count,
+                   .cols = 1,
+                   .taps = shape.dims[2] * shape.dims[3]};
     for (int d = 1; d < NN_MAX_RANK && shape.dims[d]; d++)
         m.cols *= shape.dims[d];
 
     nn_source *source = l->source;
-    full_name key = name_of(l, names,
-                            use == NN_TABLE     ? ":table"
-                            : use == NN_PRODUCT ? ":product"
-                                                : ":exact");
+    static const char *const uses[] = {[NN_PRODUCT] = ":product",
+                                       [NN_EXACT_PRODUCT] = ":exact",
+                                       [NN_FINE_PRODUCT] = ":fine",
+                                       [NN_TABLE] = ":table"};
+    full_name key = name_of(l, names, uses[use]);
     size_t bytes = packed_bytes(l, &m);
     void *packed = staging(l, bytes);
     if (packed && !(source->restore && source->restore(source, key.text, packed, bytes))) {
@@ -209,7 +218,7 @@ static nn_matrix load_matrix(nn_loader *l, const char *names, nn_shape shape, nn
     }
     place(l, &m, packed, bytes);
     free(packed);
-    m.bias = load_biases(l, &layers);
+    m.bias = load_biases(l, &layers, use == NN_EXACT_PRODUCT);
     return m;
 }
 

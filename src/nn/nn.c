@@ -13,30 +13,44 @@ struct nn_slab {
     size_t used, bytes;
 };
 
-static void out_of_memory(hepta_error *err, size_t bytes)
+static void out_of_memory(hepta_error *err, const char *what, size_t bytes)
 {
-    error_set(err, HEPTA_NO_MEMORY, "out of memory for %zu MiB more; use a smaller model or batch",
-              (bytes >> 20) + 1);
+    error_set(err, HEPTA_NO_MEMORY, "out of %s for %zu MiB more; use a smaller model or batch",
+              what, (bytes >> 20) + 1);
 }
 
-static nn_memory *allocate(nn_stream *s, size_t bytes)
+nn_memory *nn_allocate(nn_stream *s, size_t bytes)
 {
     if (nn_failed(s))
         return NULL;
-    nn_memory *memory = s->device->backend->allocate(bytes);
+    nn_memory *memory = s->device->backend->allocate(s, bytes);
     if (!memory)
-        out_of_memory(&s->error, bytes);
+        out_of_memory(&s->error, s->device->backend->memory_name, bytes);
     return memory;
+}
+
+static void finish_all(nn_stream *s)
+{
+    if (s->device->backend->wait)
+        s->device->backend->wait(s);
+}
+
+void nn_free(nn_stream *s, nn_memory *memory)
+{
+    if (memory)
+        finish_all(s);
+    s->device->backend->release(memory);
 }
 
 nn_device *nn_device_open(const nn_backend *backend, nn_precision precision, hepta_error *err)
 {
     nn_device *device = malloc(sizeof *device);
     if (!device) {
-        out_of_memory(err, sizeof *device);
+        out_of_memory(err, "memory", sizeof *device);
         return NULL;
     }
-    *device = (nn_device){.backend = backend, .precision = precision};
+    *device =
+        (nn_device){.backend = backend, .precision = precision, .element_bytes = sizeof(float)};
     if (backend->device_open(device, err))
         return device;
     nn_device_close(device);
@@ -64,12 +78,12 @@ nn_memory *nn_device_take(nn_device *device, nn_stream *s, size_t bytes)
         slab = slab->next;
     if (!slab) {
         size_t size = bytes > SLAB_BYTES ? bytes : SLAB_BYTES;
-        nn_memory *memory = allocate(s, size);
+        nn_memory *memory = nn_allocate(s, size);
         if (!memory)
             return NULL;
         if (!(slab = malloc(sizeof *slab))) {
             device->backend->release(memory);
-            out_of_memory(&s->error, size);
+            out_of_memory(&s->error, "memory", size);
             return NULL;
         }
         *slab = (struct nn_slab){.next = device->slabs, .memory = memory, .bytes = size};
@@ -83,7 +97,7 @@ nn_stream *nn_stream_open(const nn_device *device, pool *threads, hepta_error *e
 {
     nn_stream *s = malloc(sizeof *s);
     if (!s) {
-        out_of_memory(err, sizeof *s);
+        out_of_memory(err, "memory", sizeof *s);
         return NULL;
     }
     *s = (nn_stream){.device = device, .threads = threads};
@@ -97,6 +111,7 @@ void nn_stream_close(nn_stream *s)
 {
     if (!s)
         return;
+    finish_all(s);
     for (int i = 0; i < NN_SCRATCH_DEPTH; i++)
         s->device->backend->release(s->scratch[i].memory);
     s->device->backend->stream_close(s);
@@ -105,6 +120,7 @@ void nn_stream_close(nn_stream *s)
 
 bool nn_check(nn_stream *s, hepta_error *err)
 {
+    finish_all(s);
     if (!nn_failed(s))
         return true;
     *err = s->error;
@@ -131,28 +147,37 @@ nn_tensor nn_cols(nn_tensor t, int first, int count)
 nn_tensor nn_reshape(nn_tensor t, int rows, int cols)
 {
     assert(t.stride == t.cols && (size_t)rows * cols == (size_t)t.rows * t.cols);
-    return (nn_tensor){t.memory, t.offset, rows, cols, cols};
+    return (nn_tensor){t.memory, t.offset, rows, cols, cols, t.exact};
 }
 
 nn_tensor nn_windows(nn_tensor t, int size, int step)
 {
     assert(t.stride == t.cols && size <= t.rows);
-    return (nn_tensor){t.memory, t.offset, (t.rows - size) / step + 1, size * t.cols,
-                       step * t.cols};
+    return (nn_tensor){t.memory,      t.offset,      (t.rows - size) / step + 1,
+                       size * t.cols, step * t.cols, t.exact};
+}
+
+static nn_tensor scratch(nn_stream *s, int rows, int cols, bool exact)
+{
+    assert(s->depth < NN_SCRATCH_DEPTH);
+    size_t bytes = (size_t)rows * cols * (exact ? sizeof(float) : s->device->element_bytes);
+    int at = s->depth++;
+    if (s->scratch[at].bytes < bytes) {
+        nn_free(s, s->scratch[at].memory);
+        s->scratch[at].memory = nn_allocate(s, bytes);
+        s->scratch[at].bytes = s->scratch[at].memory ? bytes : 0;
+    }
+    return (nn_tensor){s->scratch[at].memory, 0, rows, cols, cols, exact};
 }
 
 nn_tensor nn_scratch(nn_stream *s, int rows, int cols)
 {
-    assert(s->depth < NN_SCRATCH_DEPTH);
-    const nn_backend *backend = s->device->backend;
-    size_t bytes = (size_t)rows * cols * backend->element_bytes;
-    int at = s->depth++;
-    if (s->scratch[at].bytes < bytes) {
-        backend->release(s->scratch[at].memory);
-        s->scratch[at].memory = allocate(s, bytes);
-        s->scratch[at].bytes = s->scratch[at].memory ? bytes : 0;
-    }
-    return (nn_tensor){s->scratch[at].memory, 0, rows, cols, cols};
+    return scratch(s, rows, cols, false);
+}
+
+nn_tensor nn_exact_scratch(nn_stream *s, int rows, int cols)
+{
+    return scratch(s, rows, cols, true);
 }
 
 int nn_mark(const nn_stream *s)
@@ -169,13 +194,13 @@ nn_cache nn_cache_open(nn_stream *s, int layers, int heads, int head_width, int 
 {
     assert(head_width % NN_HEAD_STEP == 0 && head_width <= NN_HEAD_MOST);
     nn_cache cache = {NULL, layers, heads, head_width, capacity};
-    cache.memory = allocate(s, s->device->backend->cache_bytes(s->device, &cache));
+    cache.memory = nn_allocate(s, s->device->backend->cache_bytes(s->device, &cache));
     return cache;
 }
 
 void nn_cache_close(nn_stream *s, nn_cache *cache)
 {
-    s->device->backend->release(cache->memory);
+    nn_free(s, cache->memory);
     *cache = (nn_cache){0};
 }
 
@@ -224,7 +249,7 @@ void nn_download(nn_stream *s, float *values, nn_tensor t)
 
 void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weights, nn_fused fused)
 {
-    assert(weights->use != NN_TABLE && !weights->filters && in.cols == weights->cols);
+    assert(weights->use != NN_TABLE && !weights->taps && in.cols == weights->cols);
     assert(out.rows == in.rows && out.cols == weights->rows);
     assert(!fused.add.memory || same_shape(fused.add, out));
     assert(!fused.norm || fused.norm->gain.cols == in.cols);
@@ -246,7 +271,8 @@ void nn_convolve(nn_stream *s, nn_tensor out, nn_tensor in, int height, int widt
     if (!live(s, out))
         return;
     nn_extent size = nn_slid(conv->sliding, height, width), kernel = conv->sliding.kernel;
-    assert(conv->weights.filters && conv->weights.cols == kernel.height * kernel.width * in.cols);
+    assert(conv->weights.taps == kernel.height * kernel.width);
+    assert(conv->weights.cols == conv->weights.taps * in.cols);
     assert(in.rows % (height * width) == 0 && out.cols == conv->weights.rows);
     assert(out.rows == in.rows / (height * width) * size.height * size.width);
     assert(!fused.norm && (!fused.add.memory || same_shape(fused.add, out)));
@@ -272,11 +298,18 @@ void nn_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *i
 void nn_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
                   int heads)
 {
+    nn_attention_each(s, out, queries, keys, values, heads, 1);
+}
+
+void nn_attention_each(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
+                       nn_tensor values, int heads, int sequences)
+{
+    assert(sequences > 0 && out.rows % sequences == 0 && keys.rows % sequences == 0);
     assert(same_shape(out, queries) && same_shape(keys, values) && keys.cols == queries.cols);
     assert(keys.rows > 0 && out.cols % (heads * NN_HEAD_STEP) == 0 &&
            out.cols / heads <= NN_HEAD_MOST);
     if (live(s, out))
-        s->device->backend->attention(s, out, queries, keys, values, heads);
+        s->device->backend->attention(s, out, queries, keys, values, heads, sequences);
 }
 
 void nn_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer, const nn_place *places)

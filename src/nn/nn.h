@@ -8,6 +8,9 @@
  * So a forward pass reads like the paper and checks once, at its end. Shapes that do not fit are
  * bugs, and assert.
  *
+ * A GPU runs operations late: at nn_download, nn_choose or nn_check. It replays a run of operations
+ * that it has seen before, on tensors of the same shapes, far more quickly than it runs a new one.
+ *
  * This layer needs only the C library and a back end. */
 #pragma once
 
@@ -20,7 +23,7 @@ typedef struct nn_stream nn_stream;
 typedef struct nn_memory nn_memory; /* a device address; never dereferenced outside a back end */
 
 typedef enum {
-    NN_INT8, /* 8-bit products, attention and caches */
+    NN_INT8, /* 8-bit products, attention and caches; on a GPU, these and tensors are fp16 */
     NN_F32,  /* exact */
 } nn_precision;
 
@@ -33,7 +36,8 @@ void nn_device_close(nn_device *device);
 nn_stream *nn_stream_open(const nn_device *device, pool *threads, hepta_error *err);
 void nn_stream_close(nn_stream *s);
 
-/* Reports the first failure since the last check, and makes the stream usable again. */
+/* Waits for the device, reports the first failure since the last check, and makes the stream usable
+ * again. */
 bool nn_check(nn_stream *s, hepta_error *err);
 
 /* ---- Tensors ------------------------------------------------------------------------------ */
@@ -44,6 +48,7 @@ typedef struct {
     size_t offset; /* of the first element, in elements */
     int rows, cols;
     int stride; /* elements from one row to the next */
+    bool exact; /* f32 on every device */
 } nn_tensor;
 
 nn_tensor nn_rows(nn_tensor t, int first, int count);
@@ -57,6 +62,8 @@ nn_tensor nn_windows(nn_tensor t, int size, int step);
 /* Scratch tensors form a stack: nn_release drops all that came after a mark. Their memory is
  * kept, so a pass that has run once allocates nothing. */
 nn_tensor nn_scratch(nn_stream *s, int rows, int cols);
+/* For values that fp16 cannot hold: past 65504, under 1e-5, or needing more than three digits. */
+nn_tensor nn_exact_scratch(nn_stream *s, int rows, int cols);
 int nn_mark(const nn_stream *s);
 void nn_release(nn_stream *s, int mark);
 
@@ -69,6 +76,7 @@ void nn_download(nn_stream *s, float *values, nn_tensor t);
 typedef enum {
     NN_PRODUCT,       /* for nn_linear or nn_convolve, at the device's precision */
     NN_EXACT_PRODUCT, /* the same, always in f32 */
+    NN_FINE_PRODUCT,  /* the same, never in 8 bits: f32 on the CPU, fp16 on a GPU */
     NN_TABLE,         /* for nn_lookup */
 } nn_use;
 
@@ -78,7 +86,7 @@ typedef struct {
     nn_use use;
     int rows, cols;
     nn_tensor bias; /* [1, rows], or none */
-    bool filters;   /* of an nn_conv, and so not for nn_linear */
+    int taps;       /* pixels in the kernel of an nn_conv; 0 in a matrix for nn_linear */
 } nn_matrix;
 
 typedef struct {
@@ -138,6 +146,10 @@ enum { NN_HEAD_STEP = 16, NN_HEAD_MOST = 128 };
 /* Scaled dot-product attention of every query to every key. Heads lie side by side. */
 void nn_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
                   int heads);
+
+/* The same within each of several sequences of one length, which lie end to end. */
+void nn_attention_each(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
+                       nn_tensor values, int heads, int sequences);
 
 /* The keys and values of one sequence in each layer of a decoder. */
 typedef struct {

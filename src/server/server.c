@@ -41,8 +41,9 @@ struct server {
     GMutex lock; /* over all that follows */
     GCond idle;
     server_phase phase;
-    bool *started;   /* [count]: whether the task has its model */
-    size_t accepted; /* task requests, from their headers until their reply has gone */
+    bool *started;         /* [count]: whether the task has its model */
+    hepta_device *devices; /* [count]: of those that have */
+    size_t accepted;       /* task requests, from their headers until their reply has gone */
     backlog games, others;
     route_metrics *metrics; /* [count + 1]: the last is for all other routes */
 };
@@ -182,6 +183,24 @@ static bool expect_room(request *r, size_t more_bytes)
                       "too many requests are waiting; try again shortly");
 }
 
+static void reply_metadata(request *r)
+{
+    const server *s = r->server;
+    g_autoptr(GString) out =
+        g_string_new("{\"name\":\"hepta\",\"version\":\"" HEPTA_VERSION "\",\"extensions\":[]");
+    emit_open(out, "devices", '{');
+    for (size_t i = 0; i < s->count; i++)
+        if (s->started[i]) {
+            emit_open(out, s->tasks[i].task->name, '{');
+            emit_string(out, "kind", s->devices[i].kind);
+            emit_string(out, "name", *s->devices[i].name ? s->devices[i].name : NULL);
+            emit_close(out, '}');
+        }
+    emit_close(out, '}');
+    emit_close(out, '}');
+    job_reply(&r->job, out->str);
+}
+
 /* Decides from the headers: the request is either accepted as a job or given its reply. */
 static void route(request *r, const listener *at, const char *url, const char *method,
                   size_t length)
@@ -214,8 +233,7 @@ static void route(request *r, const listener *at, const char *url, const char *m
         job_refuse(&r->job, MHD_HTTP_NOT_FOUND,
                    "no such route on this port; see 'hepta serve --help'");
     } else if (expect_method(r, method, "GET")) {
-        job_reply(&r->job,
-                  "{\"name\":\"hepta\",\"version\":\"" HEPTA_VERSION "\",\"extensions\":[]}");
+        reply_metadata(r);
         if (metrics)
             reply_metrics(r);
     }
@@ -379,6 +397,7 @@ server *server_open(const char *host, const char *token, server_limits limits, s
                   .lanes = g_new(lane *, count),
                   .listeners = g_new0(listener, count),
                   .started = g_new0(bool, count),
+                  .devices = g_new0(hepta_device, count),
                   .metrics = g_new0(route_metrics, count + 1)};
     g_mutex_init(&s->lock);
     g_cond_init(&s->idle);
@@ -400,6 +419,7 @@ bool server_start_task(server *s, size_t index, const hepta_model *model, hepta_
     bool ok = lane_start(s->lanes[index], model, err);
     HOLD_LOCK(&s->lock);
     s->started[index] = ok;
+    s->devices[index] = *hepta_model_device(model);
     return ok;
 }
 
@@ -432,6 +452,7 @@ void server_close(server *s)
     g_mutex_clear(&s->lock);
     g_free(s->metrics);
     g_free(s->started);
+    g_free(s->devices);
     g_free(s->listeners);
     g_free(s->lanes);
     g_free(s);

@@ -1,4 +1,4 @@
-add_library(test_support STATIC random_weights.c reference.c)
+add_library(test_support STATIC nn_cases.c random_weights.c reference.c)
 target_link_libraries(test_support PUBLIC hepta_networks)
 
 add_executable(test_nn test_nn.c)

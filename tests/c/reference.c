@@ -27,7 +27,7 @@ static bool stream_open(nn_stream *s, hepta_error *err)
 static void stream_close(nn_stream *s)
 {
 }
-static nn_memory *allocate(size_t bytes)
+static nn_memory *allocate(nn_stream *s, size_t bytes)
 {
     return calloc(1, bytes);
 }
@@ -35,7 +35,7 @@ static void release(nn_memory *memory)
 {
     free(memory);
 }
-static void write_bytes(nn_memory *memory, const void *host, size_t bytes)
+static void write_bytes(nn_stream *s, nn_memory *memory, const void *host, size_t bytes)
 {
     memcpy(memory, host, bytes);
 }
@@ -81,10 +81,14 @@ static void normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_
 
 static double dot(const float *a, const float *b, int count)
 {
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += (double)a[i] * b[i];
-    return sum;
+    double sums[4] = {0}; /* four chains, as networks at real sizes are checked too */
+    int i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int j = 0; j < 4; j++)
+            sums[j] += (double)a[i + j] * b[i + j];
+    for (; i < count; i++)
+        sums[0] += (double)a[i] * b[i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
 static void finish(double x, nn_tensor out, int r, int c, const nn_matrix *m, nn_fused fused)
@@ -98,39 +102,57 @@ static void finish(double x, nn_tensor out, int r, int c, const nn_matrix *m, nn
     row(out, r)[c] = (float)(x + (fused.add_first ? 0 : add));
 }
 
+/* An operation whose rows are shared among the threads. */
+typedef struct {
+    nn_tensor out, in;
+    nn_conv conv;
+    nn_fused fused;
+    nn_extent size;
+    nn_tensor keys, values;
+    int heads, sequences;
+} job;
+
+static void linear_row(void *context, int r, int worker)
+{
+    const job *j = context;
+    const nn_matrix *m = &j->conv.weights;
+    float normal[LONGEST] = {0};
+    if (j->fused.norm)
+        normalise_row(normal, row(j->in, r), m->cols, j->fused.norm);
+    for (int c = 0; c < m->rows; c++)
+        finish(dot(j->fused.norm ? normal : row(j->in, r), (float *)m->packed + (size_t)c * m->cols,
+                   m->cols),
+               j->out, r, c, m, j->fused);
+}
+
 static void linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *m, nn_fused fused)
 {
-    float normal[LONGEST] = {0};
-    for (int r = 0; r < in.rows; r++) {
-        if (fused.norm)
-            normalise_row(normal, row(in, r), in.cols, fused.norm);
-        for (int c = 0; c < out.cols; c++) {
-            double x = dot(fused.norm ? normal : row(in, r),
-                           (float *)m->packed + (size_t)c * m->cols, m->cols);
-            finish(x, out, r, c, m, fused);
-        }
+    pool_run(s->threads, out.rows, linear_row, &(job){out, in, {*m}, fused});
+}
+
+static void convolve_row(void *context, int r, int worker)
+{
+    const job *j = context;
+    const nn_sliding by = j->conv.sliding;
+    const nn_extent size = j->size, slid = nn_slid(by, size.height, size.width);
+    int first = r / slid.width / slid.height * size.height * size.width;
+    int top = r / slid.width % slid.height * by.stride.height - by.padding.height;
+    int left = r % slid.width * by.stride.width - by.padding.width;
+    const float *weights = (float *)j->conv.weights.packed;
+    for (int c = 0; c < j->out.cols; c++) {
+        double sum = 0;
+        for (int y = top; y < top + by.kernel.height; y++)
+            for (int x = left; x < left + by.kernel.width; x++, weights += j->in.cols)
+                if (y >= 0 && y < size.height && x >= 0 && x < size.width)
+                    sum += dot(row(j->in, first + y * size.width + x), weights, j->in.cols);
+        finish(sum, j->out, r, c, &j->conv.weights, j->fused);
     }
 }
 
 static void convolve(nn_stream *s, nn_tensor out, nn_tensor in, nn_extent size, const nn_conv *conv,
                      nn_fused fused)
 {
-    const nn_sliding by = conv->sliding;
-    const nn_extent slid = nn_slid(by, size.height, size.width);
-    for (int r = 0; r < out.rows; r++) {
-        int first = r / slid.width / slid.height * size.height * size.width;
-        int top = r / slid.width % slid.height * by.stride.height - by.padding.height;
-        int left = r % slid.width * by.stride.width - by.padding.width;
-        const float *weights = (float *)conv->weights.packed;
-        for (int c = 0; c < out.cols; c++) {
-            double sum = 0;
-            for (int y = top; y < top + by.kernel.height; y++)
-                for (int x = left; x < left + by.kernel.width; x++, weights += in.cols)
-                    if (y >= 0 && y < size.height && x >= 0 && x < size.width)
-                        sum += dot(row(in, first + y * size.width + x), weights, in.cols);
-            finish(sum, out, r, c, &conv->weights, fused);
-        }
-    }
+    pool_run(s->threads, out.rows, convolve_row, &(job){out, in, *conv, fused, size});
 }
 
 static void lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add)
@@ -141,23 +163,30 @@ static void lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const in
                              (add ? row(out, r)[c] : 0);
 }
 
-static void attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
-                      nn_tensor values, int heads)
+static void attention_row(void *context, int r, int worker)
 {
-    int width = out.cols / heads;
-    for (int r = 0; r < out.rows; r++)
-        for (int at = 0; at < out.cols; at += width) {
-            double mixed[NN_HEAD_MOST] = {0}, total = 0;
-            for (int k = 0; k < keys.rows; k++) {
-                double weight =
-                    exp(dot(row(queries, r) + at, row(keys, k) + at, width) / sqrt(width));
-                total += weight;
-                for (int d = 0; d < width; d++)
-                    mixed[d] += weight * row(values, k)[at + d];
-            }
+    const job *j = context;
+    int width = j->out.cols / j->heads, count = j->keys.rows / j->sequences;
+    int first = r / (j->out.rows / j->sequences) * count;
+    for (int at = 0; at < j->out.cols; at += width) {
+        double mixed[NN_HEAD_MOST] = {0}, total = 0;
+        for (int k = first; k < first + count; k++) {
+            double weight = exp(dot(row(j->in, r) + at, row(j->keys, k) + at, width) / sqrt(width));
+            total += weight;
             for (int d = 0; d < width; d++)
-                row(out, r)[at + d] = (float)(mixed[d] / total);
+                mixed[d] += weight * row(j->values, k)[at + d];
         }
+        for (int d = 0; d < width; d++)
+            row(j->out, r)[at + d] = (float)(mixed[d] / total);
+    }
+}
+
+static void attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
+                      nn_tensor values, int heads, int sequences)
+{
+    pool_run(s->threads, out.rows, attention_row,
+             &(job){out, queries, .keys = keys, .values = values, .heads = heads,
+                    .sequences = sequences});
 }
 
 /* [layers, keys then values, capacity, cols] */
@@ -188,7 +217,7 @@ static void recall(nn_stream *s, nn_tensor out, nn_tensor queries, int layer,
 {
     for (int r = 0; r < out.rows; r++)
         attention(s, nn_rows(out, r, 1), nn_rows(queries, r, 1), cached(places[r], layer, 0),
-                  cached(places[r], layer, 1), places[r].cache->heads);
+                  cached(places[r], layer, 1), places[r].cache->heads, 1);
 }
 
 static void choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor biases,
@@ -207,7 +236,8 @@ static void choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor
 }
 
 const nn_backend nn_reference = {
-    sizeof(float), device_open, device_close, stream_open,  stream_close, allocate,    release,
-    write_bytes,   upload,      download,     packed_bytes, pack,         cache_bytes, linear,
-    convolve,      normalise,   lookup,       attention,    remember,     recall,      choose,
+    "memory",  device_open, device_close, stream_open, stream_close, NULL,
+    allocate,  release,     write_bytes,  upload,      download,     packed_bytes,
+    pack,      cache_bytes, linear,       convolve,    normalise,    lookup,
+    attention, remember,    recall,       choose,
 };

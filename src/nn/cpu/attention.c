@@ -8,6 +8,7 @@ enum { QUERY_ROWS = GEMM_USUAL_ROWS, REMEMBER_ROWS = 64 };
 
 typedef struct {
     nn_tensor out, queries, keys, values;
+    int heads, sequences;
     int width;         /* of a head */
     int parts, a_part; /* into which a head's queries are cut, and the queries in each */
     gemm_type type;
@@ -72,18 +73,22 @@ static void attend(const void *context, int index, cpu_worker *w)
 {
     const attention_job *j = context;
     const cpu_kernels *kernels = w->device->kernels;
-    int width = j->width, column = index / j->parts * width, count = j->keys.rows;
+    int width = j->width, column = index / j->parts % j->heads * width;
+    int sequence = index / j->parts / j->heads;
+    int count = j->keys.rows / j->sequences, length = j->queries.rows / j->sequences;
+    nn_tensor keys = nn_rows(j->keys, sequence * count, count);
+    nn_tensor values = nn_rows(j->values, sequence * count, count);
     bool narrow = j->type == GEMM_INT8;
     size_t element = gemm_element_bytes(j->type);
     packed_head head;
-    if (!pack_head(&head, nn_cols(j->keys, column, width), nn_cols(j->values, column, width),
-                   j->type, w))
+    if (!pack_head(&head, nn_cols(keys, column, width), nn_cols(values, column, width), j->type, w))
         return;
     char *queries = cpu_reserve(w, BUFFER_A, element * QUERY_ROWS * width);
     char *weights = cpu_reserve(w, BUFFER_WEIGHTS, element * QUERY_ROWS * count);
     float *sums = cpu_reserve(w, BUFFER_C, sizeof *sums * QUERY_ROWS * (count + width));
 
-    int first = index % j->parts * j->a_part, end = cpu_min(j->queries.rows, first + j->a_part);
+    int first = sequence * length + index % j->parts * j->a_part;
+    int end = cpu_min((sequence + 1) * length, first + j->a_part);
     for (; first < end && w->error.status == HEPTA_OK; first += QUERY_ROWS) {
         int rows = cpu_min(QUERY_ROWS, end - first);
         float scales[QUERY_ROWS], query[NN_HEAD_MOST];
@@ -109,16 +114,17 @@ static void attend(const void *context, int index, cpu_worker *w)
 }
 
 void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
-                   int heads)
+                   int heads, int sequences)
 {
     /* Each part packs its head's keys again, so cut only as far as keeps all threads busy. */
-    int threads = pool_threads(s->threads);
-    int parts = heads % threads == 0 ? 1 : cpu_parts(3 * threads, heads);
-    int a_part = cpu_parts(queries.rows, parts * QUERY_ROWS) * QUERY_ROWS;
-    parts = cpu_parts(queries.rows, a_part);
+    int threads = pool_threads(s->threads), all = heads * sequences, length = out.rows / sequences;
+    int parts = all % threads == 0 ? 1 : cpu_parts(3 * threads, all);
+    int a_part = cpu_parts(length, parts * QUERY_ROWS) * QUERY_ROWS;
+    parts = cpu_parts(length, a_part);
     gemm_type type = s->device->precision == NN_INT8 ? GEMM_INT8 : GEMM_F32;
-    attention_job j = {out, queries, keys, values, out.cols / heads, parts, a_part, type};
-    cpu_run(s, heads * j.parts, attend, &j);
+    attention_job j = {out,       queries,          keys,  values, heads,
+                       sequences, out.cols / heads, parts, a_part, type};
+    cpu_run(s, all * j.parts, attend, &j);
 }
 
 /* A cache is [layers, heads] of: keys | values | in int8, key scales | value scales. */

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* Raise this when what cpu_pack writes changes, so that kept weights are packed again. */
-enum { PACKING_VERSION = 2 };
+enum { PACKING_VERSION = 3 };
 
 enum { HUGE_PAGE = 2 << 20, NORM_ROWS = 64 };
 
@@ -54,7 +54,7 @@ static void device_close(nn_device *device)
 
 /* Large blocks ask for huge pages: a decoder step streams through all its weights and caches,
  * and would otherwise miss the TLB every 4 KiB. */
-static nn_memory *allocate(size_t bytes)
+static void *zeroed(size_t bytes)
 {
     size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : NN_ALIGNMENT;
     bytes = nn_round_up(bytes ? bytes : 1, alignment);
@@ -62,6 +62,11 @@ static nn_memory *allocate(size_t bytes)
     if (memory && alignment == HUGE_PAGE)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+static nn_memory *allocate(nn_stream *s, size_t bytes)
+{
+    return zeroed(bytes);
 }
 
 static void release(nn_memory *memory)
@@ -73,7 +78,7 @@ void *cpu_reserve(cpu_worker *w, cpu_buffer which, size_t bytes)
 {
     if (w->buffers[which].bytes < bytes || !w->buffers[which].memory) {
         release(w->buffers[which].memory);
-        w->buffers[which].memory = allocate(bytes);
+        w->buffers[which].memory = zeroed(bytes);
         w->buffers[which].bytes = bytes;
         if (!w->buffers[which].memory)
             error_set(&w->error, HEPTA_NO_MEMORY, "out of memory; use fewer threads");
@@ -135,7 +140,7 @@ void cpu_run(nn_stream *s, int count, cpu_job *job, const void *context)
         }
 }
 
-static void write_bytes(nn_memory *memory, const void *host, size_t bytes)
+static void write_bytes(nn_stream *s, nn_memory *memory, const void *host, size_t bytes)
 {
     memcpy(memory, host, bytes);
 }
@@ -194,7 +199,7 @@ static void choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor
 }
 
 const nn_backend nn_cpu = {
-    .element_bytes = sizeof(float),
+    .memory_name = "memory",
     .device_open = device_open,
     .device_close = device_close,
     .stream_open = stream_open,

@@ -114,7 +114,7 @@ void cpu_convolve(nn_stream *s, nn_tensor out, nn_tensor in, nn_extent size, con
 
 /* attention.c */
 void cpu_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
-                   int heads);
+                   int heads, int sequences);
 size_t cpu_cache_bytes(const nn_device *device, const nn_cache *cache);
 void cpu_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer,
                   const nn_place *places);

@@ -97,7 +97,7 @@ static void pack_panel(const void *context, int panel, cpu_worker *w)
     memset(plain, 0, room * row_bytes);
     if (j->shape.type == GEMM_INT8)
         cpu_quantise_weights(w, plain, packed + body, values, outputs, room, inputs,
-                             !j->weights->filters);
+                             !j->weights->taps);
     else
         memcpy(plain, values, outputs * row_bytes);
     gemm_pack(w, j->shape, packed, plain, true);

@@ -35,6 +35,7 @@ struct decoder {
     int english;
     bool thin; /* the padding */
     int batch, busy;
+    bool cramped; /* memory ran out: only slots that have their caches may be used */
     slot slots[DECODER_MAX_BATCH];
 };
 
@@ -72,9 +73,33 @@ void decoder_close(decoder *d)
     g_free(d);
 }
 
+/* A free slot, for choice one that has its caches; or -1. */
+static int free_slot(const decoder *d)
+{
+    int bare = -1;
+    for (int i = d->batch - 1; i >= 0; i--) {
+        if (!d->slots[i].reading && d->slots[i].state.text.memory)
+            return i;
+        bare = d->slots[i].reading ? bare : i;
+    }
+    return d->cramped && d->busy ? -1 : bare;
+}
+
 bool decoder_has_room(const decoder *d)
 {
-    return d->busy < d->batch;
+    return free_slot(d) >= 0;
+}
+
+bool decoder_shrink(decoder *d)
+{
+    bool freed = false;
+    for (int i = 0; i < d->batch; i++)
+        if (!d->slots[i].reading && d->slots[i].state.text.memory) {
+            whisper_state_close(d->stream, &d->slots[i].state);
+            freed = true;
+        }
+    d->cramped = true;
+    return freed || d->busy;
 }
 
 bool decoder_is_idle(const decoder *d)
@@ -125,14 +150,19 @@ static void listen(decoder *d, slot *s, reading *r, const float *pcm, int sample
 bool decoder_start(decoder *d, reading *r, const float *pcm, int samples, hepta_error *err)
 {
     const speech_model *m = d->model;
-    slot *s = d->slots;
-    while (s->reading)
-        s++;
+    slot *s = &d->slots[free_slot(d)];
+    d->cramped &= d->busy > 0;
+    /* The largest step's logits are taken first, so that it is a start that finds memory short. */
+    int mark = nn_mark(d->stream);
+    nn_exact_scratch(d->stream, d->batch * (LONGEST_PROMPT - 1), m->net.config.vocabulary);
+    nn_release(d->stream, mark);
     /* A slot's caches are large, so they are made when it is first needed. */
     if (!s->state.text.memory)
         s->state = whisper_state_open(&m->net, d->stream);
+    int language = r->language;
     listen(d, s, r, pcm, samples);
     if (!nn_check(d->stream, err)) {
+        r->language = language;
         whisper_state_close(d->stream, &s->state);
         return false;
     }

@@ -31,6 +31,10 @@ bool decoder_is_idle(const decoder *d);
 /* Encodes pcm [samples] and adds it to the batch. `r` must stay put until it ends or is dropped. */
 bool decoder_start(decoder *d, reading *r, const float *pcm, int samples, hepta_error *err);
 
+/* After a start that found no memory: gives back what it can, and makes do with the readings under
+ * way until all have ended. False if that leaves no hope for another try. */
+bool decoder_shrink(decoder *d);
+
 /* Advances every reading by a token. After a failure, drop them all. */
 bool decoder_step(decoder *d, hepta_error *err);
 

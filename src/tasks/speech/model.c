@@ -4,6 +4,7 @@
 
 #include "nets/config.h"
 #include "nn/checkpoint.h"
+#include "nn/device.h"
 
 /* The English-only models have one token fewer than this. */
 enum { MULTILINGUAL_VOCABULARY = 51865 };
@@ -119,7 +120,8 @@ static void load_masks(speech_model *m, nn_loader *l, const model_files *f)
 static bool load_weights(speech_model *m, hub_model *source, const model_files *f, hepta_error *err)
 {
     m->exact = g_str_equal(options_text(m->settings, NULL, "precision"), "f32");
-    if (!(m->device = nn_device_open(&nn_cpu, m->exact ? NN_F32 : NN_INT8, err)))
+    if (!(m->device = device_open(options_text(m->settings, NULL, "device"),
+                                  m->exact ? NN_F32 : NN_INT8, err)))
         return false;
     /* Files are compared with their digests whenever they are new to us or have changed. */
     g_autoptr(checkpoint) weights =

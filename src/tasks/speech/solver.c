@@ -2,10 +2,13 @@
  * one, and a long one alone fills the batch with its own windows. */
 #include "tasks/speech/solver.h"
 
+#include "nn/device.h"
 #include "tasks/speech/clip.h"
 
 /* Clips are let in several at a time, so that their sound is decoded in parallel. */
 enum { WAVE = 4, MOST_CLIPS = DECODER_MAX_BATCH + WAVE };
+
+enum { CPU_BATCH = 6, GPU_BATCH = 16 };
 
 typedef struct {
     const speech_model *model;
@@ -20,6 +23,8 @@ void *speech_work_open(const void *model, hepta_error *err)
     speech_work *work = g_new0(speech_work, 1);
     work->model = model;
     int batch = (int)options_number(work->model->settings, NULL, "batch");
+    if (batch == 0)
+        batch = device_is_gpu(work->model->device) ? GPU_BATCH : CPU_BATCH;
     work->most_clips = batch + WAVE;
     work->threads = pool_open((int)options_number(work->model->settings, NULL, "threads"), err);
     if (work->threads && (work->decoder = decoder_open(model, work->threads, batch, err)))
@@ -76,13 +81,16 @@ static bool start_window(speech_work *work)
         if (!w)
             continue;
         /* A clip's language is that of the first window in which someone speaks. */
-        w->started = true;
         if (w->reading.language == LANGUAGE_UNKNOWN)
             w->reading.language = c->language;
-        if (!decoder_start(work->decoder, &w->reading, w->pcm, w->samples, &c->error))
-            error_prefix(&c->error, "%s", c->input.name);
-        else if (w->reading.speech && w->halvings == 0)
+        hepta_error err;
+        w->started = decoder_start(work->decoder, &w->reading, w->pcm, w->samples, &err);
+        if (w->started && w->reading.speech && w->halvings == 0)
             c->language = w->reading.language;
+        if (!w->started && err.status == HEPTA_NO_MEMORY && decoder_shrink(work->decoder))
+            return false;
+        if (!w->started)
+            error_set(&c->error, err.status, "%s: %s", c->input.name, err.message);
         g_queue_unlink(&work->clips, link);
         g_queue_push_tail_link(&work->clips, link);
         return true;

@@ -1,5 +1,6 @@
 #include "tasks/speech/speech.h"
 
+#include "nn/device.h"
 #include "tasks/speech/solver.h"
 
 static const hepta_option speech_options[] = {
@@ -17,7 +18,7 @@ static const hepta_option speech_options[] = {
      .type = HEPTA_CHOICE,
      .values = "int8|f32",
      .usual = "int8",
-     .help = "int8 is fast; f32 is exact"},
+     .help = "int8 is fast, and means fp16 on a GPU; f32 is exact"},
     {.name = "padding",
      .type = HEPTA_CHOICE,
      .values = "thin|full",
@@ -26,10 +27,10 @@ static const hepta_option speech_options[] = {
     {.name = "batch",
      .type = HEPTA_INTEGER,
      .values = "N",
-     .usual = "6",
-     .least = 1,
+     .usual = "0",
      .most = DECODER_MAX_BATCH,
-     .help = "30-second windows decoded together"},
+     .help = "30-second windows decoded together; 0 is 6 on the CPU and 16 on a GPU"},
+    DEVICE_OPTION,
     TASK_OPTION_THREADS,
     {0},
 };

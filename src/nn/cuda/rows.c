@@ -1,0 +1,172 @@
+/* Views, transfers, and the operations that go row by row. */
+#include "nn/cuda/cuda.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHORT_CHOICE = 1024 };
+
+static cuda_view view_at(void *data, int stride, bool wide)
+{
+    return (cuda_view){data, stride, wide, ((uintptr_t)data | stride * (wide ? 4 : 2)) % 16 == 0};
+}
+
+cuda_view cuda_view_of(const nn_stream *s, nn_tensor t)
+{
+    bool wide = t.exact || cuda_is_wide(s);
+    return t.memory ? view_at((char *)t.memory + t.offset * (wide ? 4 : 2), t.stride, wide)
+                    : (cuda_view){0};
+}
+
+static bool is_packed(cuda_view v)
+{
+    return v.aligned && !v.wide;
+}
+
+cuda_divisor cuda_divisor_of(int d)
+{
+    unsigned shift = 31;
+    while ((1ULL << (shift - 31)) < (unsigned)d)
+        shift++;
+    return (cuda_divisor){(unsigned)(((1ULL << shift) + d - 1) / d), shift};
+}
+
+cuda_norm cuda_norm_of(const nn_stream *s, const nn_layer_norm *norm, cuda_view out, cuda_view in)
+{
+    cuda_norm n = {cuda_view_of(s, norm->gain), cuda_view_of(s, norm->bias), norm->epsilon};
+    n.quick = is_packed(out) && is_packed(in) && is_packed(n.gain) && is_packed(n.bias) &&
+              norm->gain.cols % PACK == 0 && norm->gain.cols <= QUICK_NORM;
+    return n;
+}
+
+static void copy(nn_stream *s, cuda_copy c)
+{
+    c.room = c.room ? c.room : c.cols;
+    c.packs = cuda_parts(c.room, PACK);
+    c.by_packs = cuda_divisor_of(c.packs);
+    cuda_kernel_name name = c.norm.gain.data ? KERNEL_NORMALISE : KERNEL_COPY;
+    const cuda_kernel *k = cuda_kernel_at(s, name);
+    int blocks =
+        name == KERNEL_COPY ? cuda_parts(c.rows * c.packs, k->cols) : cuda_parts(c.rows, k->rows);
+    cuda_enqueue(s, name, &c, sizeof c, (dim3){blocks, 1, 1});
+}
+
+cuda_view cuda_prepare(nn_stream *s, nn_tensor t, const nn_layer_norm *norm, bool wide,
+                       cuda_spare spare)
+{
+    cuda_view in = cuda_view_of(s, t);
+    if (!norm && (wide || (is_packed(in) && t.cols % PACK == 0)))
+        return in;
+    int room = (int)nn_round_up(t.cols, PACK);
+    cuda_view out =
+        view_at(cuda_reserve(s, spare, (size_t)t.rows * room * (wide ? 4 : 2)), room, wide);
+    cuda_copy c = {out, in, .rows = t.rows, .cols = t.cols, .room = room};
+    if (norm)
+        c.norm = cuda_norm_of(s, norm, out, in);
+    copy(s, c);
+    return out;
+}
+
+void cuda_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_norm *norm)
+{
+    cuda_copy c = {cuda_view_of(s, out), cuda_view_of(s, in), .rows = in.rows, .cols = in.cols};
+    c.norm = cuda_norm_of(s, norm, c.out, c.in);
+    copy(s, c);
+}
+
+/* The part of `t` that follows its first `done` elements: whole rows, or a part of one, with no
+ * more than `most` elements. Rows that lie end to end count as one. */
+static nn_tensor piece_of(nn_tensor t, size_t done, size_t most)
+{
+    bool whole = t.stride == t.cols;
+    size_t cols = whole ? (size_t)t.rows * t.cols : (size_t)t.cols, row = done / cols,
+           col = done % cols;
+    t.offset += row * t.stride + col;
+    t.rows = whole || cols > most ? 1 : cuda_min(t.rows - (int)row, (int)(most / cols));
+    t.cols = (int)(cols - col < most ? cols - col : most);
+    t.stride = t.rows > 1 ? t.stride : 0;
+    return t;
+}
+
+void cuda_upload(nn_stream *s, nn_tensor t, const float *values)
+{
+    size_t most = values ? STAGING_PIECE / sizeof *values : 1 << 30;
+    for (size_t done = 0, count; done < (size_t)t.rows * t.cols; done += count) {
+        nn_tensor piece = piece_of(t, done, most);
+        cuda_copy c = {cuda_view_of(s, piece), .rows = piece.rows, .cols = piece.cols};
+        count = (size_t)piece.rows * piece.cols;
+        if (values) {
+            void *host;
+            c.in = view_at(cuda_stage(s, count * sizeof *values, &host), piece.cols, true);
+            memcpy(host, values + done, count * sizeof *values);
+        }
+        copy(s, c);
+    }
+}
+
+static void overflowed(nn_stream *s)
+{
+    error_set(&s->error, HEPTA_BAD_MODEL,
+              "the model's numbers outgrew the GPU's 16 bits; use --precision f32 or --device cpu");
+}
+
+static bool copy_finite(float *restrict to, const float *restrict from, size_t count)
+{
+    int finite = 1;
+    for (size_t i = 0; i < count; i++)
+        finite &= fabsf(to[i] = from[i]) < INFINITY;
+    return finite;
+}
+
+void cuda_download(nn_stream *s, float *values, nn_tensor t)
+{
+    for (size_t done = 0, count; done < (size_t)t.rows * t.cols && !nn_failed(s); done += count) {
+        nn_tensor piece = piece_of(t, done, STAGING_RESULTS / sizeof *values);
+        count = (size_t)piece.rows * piece.cols;
+        copy(s, (cuda_copy){view_at(cuda_results(s), piece.cols, true), cuda_view_of(s, piece),
+                            .rows = piece.rows, .cols = piece.cols});
+        const float *found = cuda_collect(s, count * sizeof *values);
+        if (!nn_failed(s) && !copy_finite(values + done, found, count) && !cuda_is_wide(s) &&
+            !t.exact)
+            overflowed(s);
+    }
+}
+
+static const int *stage_indices(nn_stream *s, const int *indices, int count)
+{
+    void *host;
+    const int *staged = cuda_stage(s, count * sizeof *indices, &host);
+    memcpy(host, indices, count * sizeof *indices);
+    return staged;
+}
+
+void cuda_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add)
+{
+    for (int first = 0; first < out.rows; first += STAGING_ROWS) {
+        int rows = cuda_min(STAGING_ROWS, out.rows - first);
+        cuda_view to = cuda_view_of(s, nn_rows(out, first, rows));
+        copy(s, (cuda_copy){to,
+                            view_at(table->packed, (int)nn_round_up(table->cols, DEPTH_STEP),
+                                    cuda_is_wide(s)),
+                            add ? to : (cuda_view){0}, stage_indices(s, ids + first, rows),
+                            .rows = rows, .cols = out.cols});
+    }
+}
+
+void cuda_choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor biases,
+                 const int *bias_rows)
+{
+    enum { MOST = STAGING_PIECE / sizeof *bias_rows };
+    for (int first = 0; first < scores.rows; first += MOST) {
+        int rows = cuda_min(MOST, scores.rows - first);
+        cuda_choice c = {cuda_results(s), cuda_view_of(s, nn_rows(scores, first, rows)),
+                         cuda_view_of(s, biases), stage_indices(s, bias_rows + first, rows),
+                         scores.cols};
+        cuda_enqueue(s, scores.cols > SHORT_CHOICE ? KERNEL_CHOOSE_LONG : KERNEL_CHOOSE_SHORT, &c,
+                     sizeof c, (dim3){rows, 1, 1});
+        const nn_choice *found = cuda_collect(s, rows * sizeof *found);
+        for (int r = 0; r < rows && !nn_failed(s); r++)
+            if (isnan((choices[first + r] = found[r]).log_probability) && !cuda_is_wide(s))
+                overflowed(s);
+    }
+}
