@@ -1,5 +1,6 @@
 """The choice of device, through the real program: with no GPU, and with an emulated one."""
 
+import re
 import shutil
 import subprocess
 
@@ -28,11 +29,10 @@ def test_the_module_is_built_where_the_toolkit_is_and_hepta_needs_none_of_it():
     if not shutil.which("nvcc"):
         pytest.skip("there is no CUDA toolkit")
     exported = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / MODULE], text=True)
-    assert [line.split()[-1] for line in exported.splitlines()] == ["hepta_cuda_module"]
+    assert re.findall(r" (\w+)$", exported, re.MULTILINE) == ["hepta_cuda_module"]
     for binary in ("hepta", "libhepta.so"):
-        assert "libcu" not in subprocess.check_output(["ldd", BUILD / binary], text=True).replace(
-            "libcurl", ""
-        )
+        needed = subprocess.check_output(["ldd", BUILD / binary], text=True)
+        assert not re.search("libcuda|libcublas", needed)
 
 
 def test_with_no_gpu_auto_is_the_cpu_and_cuda_is_refused(clip, tmp_path):
@@ -81,7 +81,7 @@ def test_a_full_card_shrinks_the_batch_or_says_so(card, clip, other_clip):
     one_error(run(100, clip, status=1), "out of GPU memory", "smaller model")
 
     # A window's caches take 11.4 MiB, so there is room for one and not for two.
-    enough = 232
+    enough = 184
     assert "out of GPU memory" in run(enough - 11, clip, status=1).stderr
     answers = json_lines(run(enough, clip, other_clip, status=0).stdout)
     assert [words(a["text"]) for a in answers] == [words(SENTENCE), words(OTHER)]

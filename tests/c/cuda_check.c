@@ -5,7 +5,7 @@
  *     cuda_check large [NAME]        operations and networks at real sizes
  *     cuda_check time BATCH [NAME]   times those, as lines of JSON
  *
- * NAME is a part of a workload's name. Checks run on this card's kernels and on Turing's. */
+ * NAME is a workload's kind, or a part of its name. Checks run on this card's kernels and on Turing's. */
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -121,11 +121,16 @@ static bool check_small(int most_seeds)
     return ok;
 }
 
+static bool is_named(const workload *w, const char *name)
+{
+    return strstr(w->name, name) || strcmp(w->kind, name) == 0;
+}
+
 static bool check_large(const char *name)
 {
     bool ok = true;
     for (const workload *w = workloads; w->name; w++) {
-        if (!strstr(w->name, name))
+        if (!is_named(w, name))
             continue;
         int batch = strcmp(w->kind, "whisper") == 0 && w->sizes[5] == 0 ? 1 : 2;
         double errors[PATHS] = {0};
@@ -146,7 +151,7 @@ static bool check_large(const char *name)
 static void time_all(int batch, const char *name)
 {
     for (const workload *w = workloads; w->name; w++) {
-        if (!strstr(w->name, name))
+        if (!is_named(w, name))
             continue;
         trial t = trial_start(hepta_cuda_module.backend, NN_INT8, 0, 0);
         double microseconds = workload_run(w, &t, batch, true);

@@ -25,8 +25,10 @@ typedef struct {
 
 enum {
     QUEUE_MOST = 2048,
-    STAGING_BYTES = 32 << 20,
-    STAGING_PIECE = 1 << 20, /* the most to stage at once */
+    STAGING_BYTES = 8 << 20,
+    STAGING_RESULTS = 2 << 20, /* of those, at the end */
+    STAGING_PIECE = 1 << 20,   /* the most bytes to stage at once, */
+    STAGING_ROWS = 4096,       /* and the most ids or places */
 };
 
 /* What operations keep on the device for themselves. */
@@ -74,15 +76,14 @@ cuda_command *cuda_enqueue(nn_stream *s, cuda_kernel_name kernel, const void *ar
 /* Room that the caller fills through *host. Returns where it will lie on the device, for the next
  * command alone: staging again may reuse it. */
 void *cuda_stage(nn_stream *s, size_t bytes, void **host);
-/* Room at the end of the staging area for a command's results, of STAGING_RESULTS bytes. */
-enum { STAGING_RESULTS = STAGING_BYTES / 2 };
+/* Where a command may write up to STAGING_RESULTS bytes for the host. */
 void *cuda_results(nn_stream *s);
 /* Waits for the queue, and returns the first `bytes` of the results on the host. */
 const void *cuda_collect(nn_stream *s, size_t bytes);
 void cuda_wait(nn_stream *s);
 
 /* blas.c */
-enum { BLAS_WORKSPACE = 32 << 20 };
+enum { BLAS_WORKSPACE = 8 << 20 };
 /* False if cuBLASLt has no kernel for it. */
 bool cuda_blas_multiply(cuda_stream *q, const cuda_product *p);
 void cuda_blas_close(cuda_stream *q);
@@ -116,9 +117,6 @@ size_t cuda_cache_bytes(const nn_device *device, const nn_cache *cache);
 void cuda_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer,
                    const nn_place *places);
 void cuda_recall(nn_stream *s, nn_tensor out, nn_tensor queries, int layer, const nn_place *places);
-
-/* The most rows whose ids or places are staged at once. */
-enum { STAGING_ROWS = 4096 };
 
 static inline int cuda_min(int a, int b)
 {
