@@ -40,7 +40,7 @@ find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libcrypto libcurl>=7.85
-                  libavformat>=59.27 libavcodec libavutil libswresample)
+                  libavformat>=59.27 libavcodec libavutil libswresample zlib)
 pkg_check_modules(HTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 include(cmake/oneDNN.cmake)
 
@@ -72,6 +72,16 @@ list(REMOVE_ITEM core ${networks})
 add_library(hepta_core OBJECT ${core})
 target_link_libraries(hepta_core PUBLIC hepta_networks PkgConfig::CORE simdjson::simdjson
                       ${UNISTRING_LIBRARY})
+
+# Adds a text file to a target, as the C string `symbol`.
+function(embed_file target symbol path)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  file(CONFIGURE OUTPUT ${symbol}.c CONTENT "const char @symbol@[] = \"@escaped@\";\n" @ONLY)
+  target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/${symbol}.c)
+endfunction()
+embed_file(hepta_core grid_viewer_html ${PROJECT_SOURCE_DIR}/src/tasks/grid/viewer.html)
 
 add_library(hepta SHARED)
 target_link_libraries(hepta PRIVATE hepta_core)

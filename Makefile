@@ -1,5 +1,6 @@
 # A thin front for CMake. `make demo` and `make test` first install whatever is missing.
 BUILD ?= build
+BENCH ?= speech
 JOBS ?= $(shell nproc)
 PYTHON := .deps/python/bin/python
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
@@ -43,10 +44,11 @@ format: .deps/python/.complete
 	clang-format -i $(SOURCES)
 	$(PYTHON) -m ruff format
 
+bench: CMAKE_FLAGS += -DHEPTA_TESTS=ON
 bench: all .deps/python/.complete
 	@sh scripts/packages.sh test
 	$(PYTHON) -m pip install --quiet --root-user-action=ignore -r bench/requirements.txt
-	$(PYTHON) bench/speech.py --hepta $(BUILD)/hepta $(BENCH_FLAGS)
+	$(PYTHON) bench/$(BENCH).py --hepta $(BUILD)/hepta $(BENCH_FLAGS)
 
 # PyTorch comes from conda-forge, whose CPU build is a fifth the size of PyPI's.
 .deps/python/.complete: tests/requirements.txt | packages

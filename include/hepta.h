@@ -114,6 +114,7 @@ typedef struct {
     /* If not NULL, a workspace remembers its inputs, which must come in order, until this route
      * or hepta_work_reset makes it forget. */
     const char *reset_route;
+    const hepta_option *game_options; /* for hepta_play; NULL unless the task is a game */
 } hepta_task;
 
 /* The tasks in turn, from index 0; NULL after the last. */
@@ -246,6 +247,92 @@ typedef struct {
 HEPTA_API bool hepta_score(const hepta_dataset *truth, const char *name, const void *submission,
                            size_t size, size_t worst, hepta_report *report, hepta_error *err);
 HEPTA_API void hepta_report_clear(hepta_report *report);
+
+/* ---- Games -------------------------------------------------------------------------------- */
+
+/* One of the game's own players, by name; or the caller's, if it has the functions. */
+typedef struct {
+    const char *name;
+    /* Answers one instance with one prediction, both as JSON. The prediction must last until the
+     * next call. Failing with HEPTA_CANCELLED ends the play. */
+    const char *(*ask)(void *user, const char *instance, hepta_error *err);
+    void (*reset)(void *user); /* before each round */
+    void *user;
+} hepta_player;
+
+typedef struct {
+    const hepta_player *players; /* [player_count]; the game fills the seats that are left */
+    size_t player_count;
+    const hepta_setting *settings; /* of task->game_options */
+    const char *replay, *page;     /* files to write, or NULL: the replay, and a viewer in HTML */
+    /* May be NULL. Hears of the first move in a round that one of the caller's players failed to
+     * make. Play goes on without that move. */
+    void (*fault)(void *user, const char *where, const char *message);
+    void *user;
+} hepta_game;
+
+/* Plays, and reports each player's score; the accuracy is the first player's. Clear the report
+ * either way: after HEPTA_CANCELLED it, and the files, hold the rounds that were finished. */
+HEPTA_API bool hepta_play(const hepta_task *task, const hepta_game *game,
+                          const hepta_progress *progress, hepta_report *report, hepta_error *err);
+
+/* Plays a replay again by the rules, and reports as hepta_play did. `page` may be NULL. */
+HEPTA_API bool hepta_replay_score(const hepta_task *task, const char *replay, const char *page,
+                                  hepta_report *report, hepta_error *err);
+
+/* Compares the simulator with recordings of the contest's own environment. The accuracy is 1 if
+ * nothing differs, and 0 otherwise. */
+HEPTA_API bool hepta_traces_verify(const hepta_task *task, const char *traces, hepta_report *report,
+                                   hepta_error *err);
+
+/* ---- The grid game's simulator ------------------------------------------------------------ */
+
+/* docs/grid.md explains the bits of a tile, the directions and the actions. */
+typedef struct {
+    uint8_t tiles[16][16];         /* [x, y] */
+    uint8_t start_locations[4][2]; /* [slot, x or y]; slot 0 is the scout's */
+    uint8_t start_directions[4];
+} hepta_grid_map;
+
+HEPTA_API const hepta_grid_map *hepta_grid_map_novice(void);
+/* A map of the Advanced track. */
+HEPTA_API void hepta_grid_map_draw(hepta_grid_map *map, uint64_t seed);
+
+/* The contest's observation, in 40 bytes. */
+typedef struct {
+    uint8_t viewcone[7][5];
+    uint8_t direction, location[2], scout, step;
+} hepta_grid_observation;
+
+enum {
+    HEPTA_GRID_CAPTURED = 1, /* the round is terminated */
+    HEPTA_GRID_TIME_UP = 2,  /* the round is truncated */
+    HEPTA_GRID_MISSION = 4,  /* the environment's add_mission */
+};
+
+typedef struct {
+    const uint8_t *actions;               /* [games, 4]  read */
+    hepta_grid_observation *observations; /* [games, 4]  written */
+    float *rewards;                       /* [games, 4]  written, this step only */
+    uint8_t *events;                      /* [games]     written, HEPTA_GRID_* bits */
+    hepta_grid_observation *endings;      /* [games, 4]  or NULL; written when a round ends */
+} hepta_grid_buffers;
+
+/* A batch of games, each playing round after round. It belongs to one thread at a time. */
+typedef struct hepta_grid hepta_grid;
+
+/* `map` is copied. If it is NULL, each game draws a map from `seed` every four rounds. */
+HEPTA_API hepta_grid *hepta_grid_open(size_t games, const hepta_grid_map *map, uint64_t seed,
+                                      hepta_error *err);
+HEPTA_API void hepta_grid_close(hepta_grid *grid);
+
+/* Fills observations [games, 4] from the games as they stand: call it before the first step. */
+HEPTA_API void hepta_grid_observe(const hepta_grid *grid, hepta_grid_observation *observations);
+
+/* One step of every game. Where a round ends, `observations` has the first of the next round, in
+ * which the next player is the scout. An action above 4 is an error, and no game moves. */
+HEPTA_API bool hepta_grid_step(hepta_grid *grid, const hepta_grid_buffers *buffers,
+                               hepta_error *err);
 
 /* ---- The model cache ---------------------------------------------------------------------- */
 

@@ -6,7 +6,7 @@ packages() {
     case $1 in
     build) echo gcc g++ cmake pkg-config ca-certificates python3-venv libglib2.0-dev libssl-dev \
         libcurl4-openssl-dev libmicrohttpd-dev libsimdjson-dev libunistring-dev \
-        libavformat-dev libavcodec-dev libswresample-dev ;;
+        libavformat-dev libavcodec-dev libswresample-dev zlib1g-dev ;;
     demo) echo espeak-ng ;;
     test) echo ffmpeg locales time chromium ;;
     lint) echo clang-format clang-tidy libomp-dev ;;

@@ -2,10 +2,13 @@
 
 import base64
 import contextlib
+import html
 import http.client
 import http.server
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -88,6 +91,23 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.01)
+
+
+def browse(page, script):
+    """Opens a page in Chromium, and gives what the body of an async function returns there."""
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is absent")
+    driven = page.with_name("driven.html")
+    driven.write_text(
+        f"{page.read_text()}<script>onload = async () => {{ const result = await (async () => "
+        f"{{ {script} }})(); document.body.textContent = JSON.stringify(result) }}</script>"
+    )
+    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
+    flags += ["--virtual-time-budget=60000", f"--user-data-dir={page.parent}/profile"]
+    done = subprocess.run(
+        ["chromium", *flags, driven.as_uri()], capture_output=True, text=True, timeout=120
+    )
+    return json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout, re.S)[1]))
 
 
 def decode(source, data=None):

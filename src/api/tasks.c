@@ -1,8 +1,9 @@
 /* The task table. */
 #include "api/api.h"
+#include "tasks/grid/grid.h"
 #include "tasks/speech/speech.h"
 
-static const task *const table[] = {&speech_task};
+static const task *const table[] = {&speech_task, &grid_task};
 
 const char *hepta_version(void)
 {

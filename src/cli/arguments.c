@@ -116,6 +116,8 @@ bool arguments_parse(arguments *args, const command *c, int argc, char **argv, b
     add_options(all, own);
     for (size_t i = 0; c->takes_task_options && hepta_task_at(i); i++)
         add_options(all, hepta_task_at(i)->options);
+    for (size_t i = 0; c->takes_game_options && hepta_task_at(i); i++)
+        add_options(all, hepta_task_at(i)->game_options);
     const hepta_option *known = (hepta_option *)all->data;
 
     g_autoptr(GArray) table = getopt_table(known);
@@ -162,11 +164,16 @@ void arguments_clear(arguments *args)
 
 hepta_model *arguments_open_model(const arguments *args, const hepta_task *task, hepta_error *err)
 {
-    hepta_model *model =
-        hepta_model_open(task, (hepta_setting *)args->task_settings->data, &terminal_progress, err);
-    if (model && *hepta_model_device(model)->notice)
-        terminal_problem("%s", hepta_model_device(model)->notice);
-    return model;
+    return terminal_open_model(task, args->task_settings, err);
+}
+
+/* The server may be a stranger's, so it is never sent this machine's own HEPTA_TOKEN. */
+client arguments_client(const arguments *args)
+{
+    const char *token = g_getenv("HEPTA_JUDGE_TOKEN");
+    return (client){.token = token && *token ? token : NULL,
+                    .timeout_s = argument_number(args, "timeout"),
+                    .progress = &terminal_progress};
 }
 
 GPtrArray *arguments_tasks(const arguments *args, hepta_error *err)
@@ -257,4 +264,9 @@ void arguments_print_help(const arguments *args, const command *c)
         printf("\nOptions for %s (POST %s, port %d):\n", task->name, task->route, task->port);
         print_options(task->options);
     }
+    for (size_t i = 0; c->takes_game_options && (task = hepta_task_at(i)); i++)
+        if (task->game_options) {
+            printf("\nOptions for playing %s:\n", task->name);
+            print_options(task->game_options);
+        }
 }

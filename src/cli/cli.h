@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "base/options.h"
+#include "contest/client.h"
 
 enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
@@ -23,14 +24,14 @@ typedef struct {
     const char *examples;
     const hepta_option *options; /* may be NULL */
     int least_words, most_words;
-    bool takes_task_options, takes_task_limits;
+    bool takes_task_options, takes_task_limits, takes_game_options;
     /* Fills `err` and returns false; or returns false with err->status at HEPTA_OK if it has
      * reported its failures itself. */
     bool (*run)(const arguments *args, hepta_error *err);
 } command;
 
-extern const command run_command, score_command, serve_command, judge_command, split_command,
-    models_command, demo_command;
+extern const command run_command, score_command, serve_command, judge_command, play_command,
+    split_command, models_command, demo_command;
 
 #define OPTION_SEED \
     { \
@@ -41,6 +42,17 @@ extern const command run_command, score_command, serve_command, judge_command, s
     { \
         .name = "worst", .type = HEPTA_INTEGER, .values = "N", .usual = "5", .most = 1e9, \
         .help = "how many of the worst items to show" \
+    }
+
+#define OPTION_VIEW \
+    { \
+        .name = "view", .values = "PAGE", \
+        .help = "for a game, write a page of HTML that plays it back" \
+    }
+#define OPTION_TIMEOUT \
+    { \
+        .name = "timeout", .type = HEPTA_NUMBER, .values = "SECONDS", .usual = "120", \
+        .most = 86400, .help = "how long to wait for one reply" \
     }
 
 /* ---- arguments.c ---- */
@@ -69,8 +81,11 @@ static inline bool argument_flag(const arguments *args, const char *name)
     return options_flag(&args->own, NULL, name);
 }
 
-/* Opens a task's model with the tasks' settings, showing progress. */
+/* Opens a task's model with all the tasks' settings. */
 hepta_model *arguments_open_model(const arguments *args, const hepta_task *task, hepta_error *err);
+
+/* How to talk to other people's servers, for a command with OPTION_TIMEOUT. */
+client arguments_client(const arguments *args);
 
 /* The tasks that the words name, or all if there are none, in the table's order. */
 GPtrArray *arguments_tasks(const arguments *args, hepta_error *err);
@@ -93,12 +108,16 @@ bool terminal_interrupted(void);
 extern const hepta_progress terminal_progress;
 void terminal_hide_progress(void);
 
+/* Opens a model, showing progress and any notice. `settings` is of hepta_setting. */
+hepta_model *terminal_open_model(const hepta_task *task, const GArray *settings, hepta_error *err);
+
 /* One line on stderr. -q silences a note, but not a problem. */
 void terminal_note(const char *format, ...) PRINTF_LIKE(1);
 void terminal_problem(const char *format, ...) PRINTF_LIKE(1);
 
 /* Writes to stdout. */
 bool terminal_print(const char *text, hepta_error *err);
+bool terminal_report(const hepta_report *report, bool as_json, hepta_error *err);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hepta_model, hepta_model_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hepta_work, hepta_work_close)

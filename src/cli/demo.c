@@ -35,14 +35,13 @@ static bool present(const hepta_dataset *set, const hepta_answer *answers, doubl
     return true;
 }
 
-static bool demo_task(const arguments *args, const hepta_task *task, const hepta_setting *settings,
+static bool demo_task(const arguments *args, const hepta_task *task, const GArray *settings,
                       const demo_output *out, hepta_error *err)
 {
     g_autofree char *folder = g_build_filename(argument_text(args, "output"), task->name, NULL);
     g_autoptr(hepta_dataset) set =
         hepta_dataset_demo(task, folder, err) ? hepta_dataset_open(task, folder, err) : NULL;
-    g_autoptr(hepta_model) model =
-        set ? hepta_model_open(task, settings, &terminal_progress, err) : NULL;
+    g_autoptr(hepta_model) model = set ? terminal_open_model(task, settings, err) : NULL;
     g_autoptr(hepta_work) work = model ? hepta_work_open(model, err) : NULL;
     if (!work)
         return false;
@@ -59,6 +58,20 @@ static bool demo_task(const arguments *args, const hepta_task *task, const hepta
     for (size_t i = 0; i < count; i++)
         hepta_answer_clear(&answers[i]);
     return ok;
+}
+
+static bool demo_game(const arguments *args, const hepta_task *task, const demo_output *out,
+                      hepta_error *err)
+{
+    g_autofree char *link = g_strconcat(task->name, ".html", NULL);
+    g_autofree char *page = g_build_filename(argument_text(args, "output"), link, NULL);
+    g_auto(hepta_report) report = {0};
+    if (!hepta_play(task, &(hepta_game){.page = page}, &terminal_progress, &report, err))
+        return false;
+    g_string_append_printf(out->text, "%s: %s\n%s\n", task->name, task->summary, report.text);
+    emit_raw(out->json, task->name, report.json);
+    page_add_game(out->page, task, link, report.text);
+    return true;
 }
 
 /* Only an earlier demo is written over. */
@@ -80,10 +93,14 @@ static bool demo(const arguments *args, hepta_error *err)
     g_autoptr(GPtrArray) settings = tasks ? arguments_share_settings(args, tasks, err) : NULL;
     if (!settings || !claim_folder(argument_text(args, "output"), err))
         return false;
-    for (guint i = 0; i < tasks->len; i++)
-        if (!demo_task(args, tasks->pdata[i], (hepta_setting *)((GArray *)settings->pdata[i])->data,
-                       &(demo_output){page, text, json}, err))
+    for (guint i = 0; i < tasks->len; i++) {
+        const hepta_task *task = tasks->pdata[i];
+
+        demo_output out = {page, text, json};
+        if (!(task->game_options ? demo_game(args, task, &out, err)
+                                 : demo_task(args, task, settings->pdata[i], &out, err)))
             return false;
+    }
 
     page_finish(page);
     g_string_append_printf(text, "To look and listen, open %s\n", path);

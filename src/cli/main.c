@@ -4,15 +4,16 @@
 
 #include "cli/cli.h"
 
-static const command *const commands[] = {&run_command,   &score_command, &serve_command,
-                                          &judge_command, &split_command, &models_command,
-                                          &demo_command};
+static const command *const commands[] = {&run_command,    &score_command, &serve_command,
+                                          &judge_command,  &play_command,  &split_command,
+                                          &models_command, &demo_command};
 
 static void print_overview(FILE *to)
 {
-    fputs("hepta solves, serves and scores AI-contest tasks.\n\n"
+    fputs("hepta solves, serves, scores and simulates AI-contest tasks.\n\n"
           "Examples:\n"
           "  hepta run speech talk.mp3\n"
+          "  hepta play grid --view game.html\n"
           "  hepta serve\n"
           "  hepta judge speech data/asr --url http://localhost:5001\n\n"
           "Commands:\n",

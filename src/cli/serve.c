@@ -27,9 +27,7 @@ static bool start_tasks(server *s, const GPtrArray *chosen, const GPtrArray *set
             const hepta_task *task = chosen->pdata[i];
             if ((task->reset_route != NULL) != games)
                 continue;
-            hepta_model *model =
-                hepta_model_open(task, (hepta_setting *)((GArray *)settings->pdata[i])->data,
-                                 &terminal_progress, err);
+            hepta_model *model = terminal_open_model(task, settings->pdata[i], err);
             g_ptr_array_add(models, model);
             if (!model || !server_start_task(s, i, model, err))
                 return false;

@@ -121,3 +121,18 @@ bool terminal_print(const char *text, hepta_error *err)
     terminal_hide_progress();
     return file_write_all(STDOUT_FILENO, "standard output", text, strlen(text), err);
 }
+
+bool terminal_report(const hepta_report *report, bool as_json, hepta_error *err)
+{
+    return as_json ? terminal_print(report->json, err) && terminal_print("\n", err)
+                   : terminal_print(report->text, err);
+}
+
+hepta_model *terminal_open_model(const hepta_task *task, const GArray *settings, hepta_error *err)
+{
+    hepta_model *model =
+        hepta_model_open(task, (hepta_setting *)settings->data, &terminal_progress, err);
+    if (model && *hepta_model_device(model)->notice)
+        terminal_problem("%s", hepta_model_device(model)->notice);
+    return model;
+}

@@ -8,6 +8,7 @@ static const char style[] =
     "table{border-collapse:collapse;width:100%}"
     "th,td{text-align:left;vertical-align:middle;padding:.6rem 1rem .6rem 0;border-bottom:1px "
     "solid #8884}"
+    "iframe{width:100%;height:44rem;border:1px solid #8884;border-radius:.4rem}"
     "pre{white-space:pre-wrap;background:#8882;padding:1rem;border-radius:.4rem}";
 
 /* Every argument is escaped. */
@@ -49,6 +50,12 @@ void page_add_answers(GString *page, const hepta_dataset *set, const char *folde
             answers[i].text ? answers[i].text : answers[i].error.message);
     }
     add(page, "</table>\n<pre>%s</pre>\n", summary);
+}
+
+void page_add_game(GString *page, const hepta_task *task, const char *link, const char *summary)
+{
+    add(page, "<h2>%s: %s</h2>\n<iframe src=\"%s\" title=\"Replay\"></iframe>\n<pre>%s</pre>\n",
+        task->name, task->summary, link, summary);
 }
 
 void page_finish(GString *page)

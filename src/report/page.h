@@ -12,4 +12,7 @@ GString *page_open(const char *title);
 void page_add_answers(GString *page, const hepta_dataset *set, const char *folder,
                       const hepta_answer *answers, const char *summary);
 
+/* A game's section, with its viewer, which is the page `link`, inside it. */
+void page_add_game(GString *page, const hepta_task *task, const char *link, const char *summary);
+
 void page_finish(GString *page);

@@ -70,8 +70,17 @@ typedef struct {
                     GString *text);
 } task_data;
 
+/* As hepta_play, hepta_replay_score and hepta_traces_verify; the report is empty at first. */
+typedef struct {
+    bool (*play)(const hepta_game *game, const options *settings, const hepta_progress *progress,
+                 hepta_report *report, hepta_error *err);
+    bool (*score)(const char *replay, const char *page, hepta_report *report, hepta_error *err);
+    bool (*verify)(const char *traces, hepta_report *report, hepta_error *err);
+} task_game;
+
 typedef struct task {
     hepta_task about; /* first, so that the public pointer is also one to the row */
     const task_solver *solver;
     const task_data *data;
+    const task_game *game;
 } task;

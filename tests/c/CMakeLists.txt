@@ -13,6 +13,10 @@ add_executable(test_units test_units.c)
 target_link_libraries(test_units PRIVATE hepta_core)
 add_test(NAME units COMMAND test_units)
 
+add_executable(test_grid test_grid.c)
+target_link_libraries(test_grid PRIVATE hepta_core)
+add_test(NAME grid COMMAND test_grid)
+
 # Run by the Python tests.
 add_executable(whisper_dump whisper_dump.c)
 target_link_libraries(whisper_dump PRIVATE hepta_core)
@@ -21,3 +25,5 @@ target_link_libraries(host_program PRIVATE hepta Threads::Threads)
 
 add_executable(whisper_step ${PROJECT_SOURCE_DIR}/bench/whisper_step.c)
 target_link_libraries(whisper_step PRIVATE test_support)
+add_executable(grid_speed ${PROJECT_SOURCE_DIR}/bench/grid_speed.c)
+target_link_libraries(grid_speed PRIVATE hepta)

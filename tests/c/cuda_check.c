@@ -5,7 +5,8 @@
  *     cuda_check large [NAME]        operations and networks at real sizes
  *     cuda_check time BATCH [NAME]   times those, as lines of JSON
  *
- * NAME is a workload's kind, or a part of its name. Checks run on this card's kernels and on Turing's. */
+ * NAME is a workload's kind, or a part of its name. Checks run on this card's kernels and on
+ * Turing's. */
 #include <limits.h>
 #include <math.h>
 #include <string.h>

@@ -1,0 +1,57 @@
+#include "base/lines.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* zlib passes a file through as it is unless it is gzipped. */
+static GString *read_unzipped(const char *path, hepta_error *err)
+{
+    gzFile file = g_str_equal(path, "-") ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+    if (!file) {
+        error_system(err, errno, path, "open it");
+        return NULL;
+    }
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char piece[1 << 16];
+    for (int got; bytes->len <= FILE_TEXT_LIMIT && (got = gzread(file, piece, sizeof piece)) > 0;)
+        g_string_append_len(bytes, piece, got);
+    int cause = errno, code;
+    gzerror(file, &code);
+    gzclose(file);
+    if (code == Z_ERRNO)
+        error_system(err, cause, path, "read it");
+    else if (code != Z_OK)
+        error_set(err, HEPTA_BAD_INPUT, "%s: its gzip data is damaged or cut short; get it again",
+                  path);
+    else if (bytes->len > FILE_TEXT_LIMIT)
+        error_set(err, HEPTA_TOO_LARGE,
+                  "%s: larger than the limit of %zu MiB; check that it is the right file", path,
+                  FILE_TEXT_LIMIT >> 20);
+    else
+        return text_decode(path, bytes->str, bytes->len, err);
+    return NULL;
+}
+
+bool lines_read(const char *path, lines_visitor *visit, void *user, hepta_error *err)
+{
+    g_autoptr(GString) text = read_unzipped(path, err);
+    if (!text)
+        return false;
+    size_t number = 1;
+    for (const char *line = text->str; *line; number++) {
+        size_t length = strcspn(line, "\r\n");
+        if (strspn(line, " \t") < length) {
+            g_autoptr(json_doc) doc = json_parse(line, length, err);
+            if (!doc || !visit(user, json_root(doc), err))
+                return fail_within(err, "%s:%zu", path, number);
+        }
+        line += length;
+        line += *line == '\r';
+        line += *line == '\n';
+    }
+    return true;
+}
