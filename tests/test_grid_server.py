@@ -80,8 +80,8 @@ def test_it_forgets_at_step_0_and_at_reset(server, rounds):
 
     for r in rounds:
         assert [action(server, o) for o in r] == actions(r)
-        assert after_reset(r[:15], r[15:]) == after_reset([], r[15:])
-    assert [after_reset(r[:15], r[15:]) for r in rounds] != [actions(r)[15:] for r in rounds]
+        assert after_reset(r[:-15], r[-15:]) == after_reset([], r[-15:])
+    assert [after_reset(r[:-15], r[-15:]) for r in rounds] != [actions(r)[-15:] for r in rounds]
 
 
 def changed(path, value):
