@@ -67,7 +67,7 @@ endif()
 
 # The rest of the library.
 file(GLOB core CONFIGURE_DEPENDS src/base/*.c src/base/*.cpp src/media/*.c src/hub/*.c src/nn/*.c
-     src/metric/*.c src/nets/*.c src/kit/*.c src/tasks/*/*.c src/api/*.c)
+     src/metric/*.c src/nets/*.c src/kit/*.c src/tasks/*.c src/tasks/*/*.c src/api/*.c)
 list(REMOVE_ITEM core ${networks})
 add_library(hepta_core OBJECT ${core})
 target_link_libraries(hepta_core PUBLIC hepta_networks PkgConfig::CORE simdjson::simdjson
