@@ -1,0 +1,1 @@
+"""The parts of hepta that are written in Python."""
