@@ -7,7 +7,7 @@ SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 # Without the CUDA toolkit some sources are not compiled, and cannot be linted.
 COMPILED = $(shell sed -n 's|.*"file": "$(CURDIR)/\(.*\)".*|\1|p' $(BUILD)/compile_commands.json)
 
-.PHONY: all packages demo test sanitize lint format bench clean
+.PHONY: all packages demo training test sanitize lint format bench clean
 
 all: packages
 	@cmake -S . -B $(BUILD) --log-level=NOTICE $(CMAKE_FLAGS)
@@ -20,8 +20,12 @@ demo: all
 	@sh scripts/packages.sh demo
 	$(BUILD)/hepta demo -o $(BUILD)/demo
 
+# What `hepta train` needs; it runs this itself on first use.
+training: .deps/python/.complete
+	@sh scripts/packages.sh train
+
 test: CMAKE_FLAGS += -DHEPTA_TESTS=ON
-test: all .deps/python/.complete
+test: all training
 	@sh scripts/packages.sh demo test
 	ctest --test-dir $(BUILD) --output-on-failure
 	HEPTA_BUILD=$(BUILD) $(PYTHON) -m pytest $(PYTEST_FLAGS)

@@ -50,9 +50,10 @@ typedef enum {
     HEPTA_IO,        /* the file system refused */
     HEPTA_NETWORK,   /* a server was out of reach, or refused */
     HEPTA_NO_MEMORY,
-    HEPTA_CANCELLED, /* a callback asked to stop */
-    HEPTA_INTERNAL,  /* a fault in hepta or in a library under it */
-    HEPTA_NO_DEVICE, /* a GPU was asked for, and none can be used */
+    HEPTA_CANCELLED,     /* a callback asked to stop */
+    HEPTA_INTERNAL,      /* a fault in hepta or in a library under it */
+    HEPTA_NO_DEVICE,     /* a GPU was asked for, and none can be used */
+    HEPTA_NOT_INSTALLED, /* training needs a program or package that is not there */
 } hepta_status;
 
 typedef struct {
@@ -115,6 +116,8 @@ typedef struct {
      * or hepta_work_reset makes it forget. */
     const char *reset_route;
     const hepta_option *game_options; /* for hepta_play; NULL unless the task is a game */
+    /* Of hepta_synth and hepta_train; NULL if the task has no such thing. */
+    const hepta_option *synth_options, *train_options;
 } hepta_task;
 
 /* The tasks in turn, from index 0; NULL after the last. */
@@ -169,6 +172,8 @@ typedef struct {
     char *prediction;  /* JSON: the answer as the contest wants it */
     char *details;     /* a JSON object: the answer and what else is known */
     char *warning;     /* NULL, or what was wrong with an input that was still solved */
+    char *document;    /* NULL, or the file that the task's "format" option asked for */
+    size_t document_size;
 } hepta_answer;
 
 HEPTA_API void hepta_answer_clear(hepta_answer *answer);
@@ -203,7 +208,7 @@ typedef struct hepta_dataset hepta_dataset;
 
 typedef struct {
     const char *name;  /* as the data set spells it */
-    const char *path;  /* of the input file */
+    const char *path;  /* of the input: a file, or a folder of them */
     int64_t key;       /* what the organisers' client sends as "key" */
     const char *truth; /* the right answer for people to read, or NULL if there is none */
 } hepta_item;
@@ -232,6 +237,17 @@ HEPTA_API bool hepta_dataset_save(const hepta_dataset *set, const char *folder,
 
 /* Writes a few samples with their truth into `folder`, as a data set. */
 HEPTA_API bool hepta_dataset_demo(const hepta_task *task, const char *folder, hepta_error *err);
+
+/* Generates a seeded data set with its truth. `folder` must be new or empty, and appears whole. */
+HEPTA_API bool hepta_synth(const hepta_task *task, const char *folder,
+                           const hepta_setting *settings, const hepta_progress *progress,
+                           hepta_error *err);
+
+/* Adapts the task's model to a data set. `folder` must be new or empty, and appears whole; it is
+ * then a value for the "model" option. */
+HEPTA_API bool hepta_train(const hepta_dataset *set, const char *folder,
+                           const hepta_setting *settings, const hepta_progress *progress,
+                           hepta_error *err);
 
 /* Whether `json` has the form of one of the task's predictions. */
 HEPTA_API bool hepta_prediction_check(const hepta_task *task, const char *json, hepta_error *err);

@@ -101,6 +101,21 @@ hepta_dataset *hepta_dataset_sample(const hepta_dataset *set, size_t count, uint
     return sample;
 }
 
+/* An input is a file, or a folder of the task's files. */
+static bool copy_input(const hepta_task *about, const char *from, const char *to, hepta_error *err)
+{
+    if (!g_file_test(from, G_FILE_TEST_IS_DIR))
+        return folder_make_for(to, err) && file_copy(from, to, err);
+    g_autoptr(GPtrArray) names = folder_list(from, about->extensions, err);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *file = g_build_filename(from, names->pdata[i], NULL);
+        g_autofree char *copy = g_build_filename(to, names->pdata[i], NULL);
+        if (!folder_make_for(copy, err) || !file_copy(file, copy, err))
+            return false;
+    }
+    return names != NULL;
+}
+
 bool hepta_dataset_save(const hepta_dataset *set, const char *folder,
                         const hepta_progress *progress, hepta_error *err)
 {
@@ -108,15 +123,8 @@ bool hepta_dataset_save(const hepta_dataset *set, const char *folder,
         const hepta_item *item = &dataset_at(set, i)->item;
         g_autofree char *copy = g_build_filename(folder, item->name, NULL);
         if (!progress_report(progress, "copying", (double)i, (double)all, err) ||
-            !folder_make_for(copy, err) || !file_copy(item->path, copy, err))
+            !copy_input(&set->task->about, item->path, copy, err))
             return false;
     }
     return folder_make(folder, err) && set->task->data->write(set, folder, err);
-}
-
-bool hepta_dataset_demo(const hepta_task *about, const char *folder, hepta_error *err)
-{
-    const task_data *data = task_row(about)->data;
-    return task_has(about, data, "data sets", err) && folder_make(folder, err) &&
-           data->demo(folder, err);
 }

@@ -81,6 +81,7 @@ void hepta_answer_clear(hepta_answer *answer)
     g_free(answer->prediction);
     g_free(answer->details);
     g_free(answer->warning);
+    g_free(answer->document);
     *answer = (hepta_answer){0};
 }
 

@@ -1,9 +1,10 @@
 /* The task table. */
 #include "api/api.h"
 #include "tasks/grid/grid.h"
+#include "tasks/pages/pages.h"
 #include "tasks/speech/speech.h"
 
-static const task *const table[] = {&speech_task, &grid_task};
+static const task *const table[] = {&speech_task, &pages_task, &grid_task, &shreds_task};
 
 const char *hepta_version(void)
 {

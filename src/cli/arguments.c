@@ -69,6 +69,11 @@ static void add_options(GArray *all, const hepta_option *declared)
             g_array_append_vals(all, declared, 1);
 }
 
+static const hepta_option *task_options(const command *c, const hepta_task *task)
+{
+    return c->options_of ? c->options_of(task) : task->options;
+}
+
 static bool refuse_flag(const command *c, const char *flag, const hepta_option *known,
                         hepta_error *err)
 {
@@ -115,17 +120,19 @@ bool arguments_parse(arguments *args, const command *c, int argc, char **argv, b
     g_autoptr(GArray) all = g_array_sized_new(TRUE, TRUE, sizeof(hepta_option), 1);
     add_options(all, own);
     for (size_t i = 0; c->takes_task_options && hepta_task_at(i); i++)
-        add_options(all, hepta_task_at(i)->options);
+        add_options(all, task_options(c, hepta_task_at(i)));
     for (size_t i = 0; c->takes_game_options && hepta_task_at(i); i++)
         add_options(all, hepta_task_at(i)->game_options);
     const hepta_option *known = (hepta_option *)all->data;
 
     g_autoptr(GArray) table = getopt_table(known);
     g_autoptr(GArray) settings = g_array_sized_new(TRUE, TRUE, sizeof(hepta_setting), 1);
-    const char *letters = option_find(own, "output") ? ":hqo:" : ":hq";
+    g_autofree char *letters = g_strconcat(":hq", option_find(own, "output") ? "o:" : "",
+                                           option_find(known, "count") ? "n:" : "", NULL);
     for (int flag;
          (flag = getopt_long(argc, argv, letters, (struct option *)table->data, NULL)) != -1;) {
         const char *name = flag == 'o'        ? "output"
+                           : flag == 'n'      ? "count"
                            : flag >= DECLARED ? known[flag - DECLARED].name
                                               : NULL;
         if (name)
@@ -238,9 +245,11 @@ GPtrArray *arguments_share_settings(const arguments *args, const GPtrArray *task
 static void print_options(const hepta_option *o)
 {
     for (; o->name; o++) {
-        g_autofree char *flag =
-            g_strdup_printf("%s--%s %s", g_str_equal(o->name, "output") ? "-o, " : "", o->name,
-                            o->values ? o->values : "");
+        g_autofree char *flag = g_strdup_printf("%s--%s %s",
+                                                g_str_equal(o->name, "output")  ? "-o, "
+                                                : g_str_equal(o->name, "count") ? "-n, "
+                                                                                : "",
+                                                o->name, o->values ? o->values : "");
         printf("  %-22s %s", flag, o->help);
         if (o->contest)
             printf("\n%25s(default %s; %s on data sets and the contest's route)", "", o->usual,
@@ -261,8 +270,13 @@ void arguments_print_help(const arguments *args, const command *c)
     printf("  %-22s print JSON\n  %-22s no progress bar and no notes\n", "--json", "-q, --quiet");
     const hepta_task *task;
     for (size_t i = 0; c->takes_task_options && (task = hepta_task_at(i)); i++) {
-        printf("\nOptions for %s (POST %s, port %d):\n", task->name, task->route, task->port);
-        print_options(task->options);
+        if (!task_options(c, task))
+            continue;
+        if (c->options_of)
+            printf("\nOptions for %s:\n", task->name);
+        else
+            printf("\nOptions for %s (POST %s, port %d):\n", task->name, task->route, task->port);
+        print_options(task_options(c, task));
     }
     for (size_t i = 0; c->takes_game_options && (task = hepta_task_at(i)); i++)
         if (task->game_options) {

@@ -25,13 +25,15 @@ typedef struct {
     const hepta_option *options; /* may be NULL */
     int least_words, most_words;
     bool takes_task_options, takes_task_limits, takes_game_options;
+    /* Which of a task's options it takes, if not those for solving; it may return NULL. */
+    const hepta_option *(*options_of)(const hepta_task *task);
     /* Fills `err` and returns false; or returns false with err->status at HEPTA_OK if it has
      * reported its failures itself. */
     bool (*run)(const arguments *args, hepta_error *err);
 } command;
 
 extern const command run_command, score_command, serve_command, judge_command, play_command,
-    split_command, models_command, demo_command;
+    split_command, synth_command, train_command, models_command, demo_command;
 
 #define OPTION_SEED \
     { \

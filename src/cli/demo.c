@@ -21,8 +21,10 @@ static bool present(const hepta_dataset *set, const hepta_answer *answers, doubl
             return false;
         }
         emit_raw(submission, NULL, answers[i].prediction);
-        g_string_append_printf(out->text, "  %s  %s\n", hepta_dataset_item(set, i)->name,
-                               answers[i].text);
+        g_autofree char *start = g_strndup(answers[i].text, strcspn(answers[i].text, "\n"));
+        g_autofree char *shown = g_utf8_substring(start, 0, MIN(g_utf8_strlen(start, -1), 80));
+        g_string_append_printf(out->text, "  %s  %s%s\n", hepta_dataset_item(set, i)->name, shown,
+                               g_str_equal(shown, answers[i].text) ? "" : " ...");
     }
     emit_close(submission, ']');
     g_auto(hepta_report) report = {0};

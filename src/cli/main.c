@@ -4,9 +4,9 @@
 
 #include "cli/cli.h"
 
-static const command *const commands[] = {&run_command,    &score_command, &serve_command,
-                                          &judge_command,  &play_command,  &split_command,
-                                          &models_command, &demo_command};
+static const command *const commands[] = {
+    &run_command,   &score_command, &serve_command, &judge_command,  &play_command,
+    &split_command, &synth_command, &train_command, &models_command, &demo_command};
 
 static void print_overview(FILE *to)
 {

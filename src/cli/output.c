@@ -28,6 +28,11 @@ static bool is_list(output_form form)
     return form == FORM_JSON_LIST || form == FORM_SUBMISSION;
 }
 
+static bool is_document(output_form form)
+{
+    return form == FORM_DOCUMENT || form == FORM_DOCUMENTS;
+}
+
 output *output_open(const hepta_task *task, const char *path, output_form form, size_t count,
                     hepta_error *err)
 {
@@ -37,8 +42,14 @@ output *output_open(const hepta_task *task, const char *path, output_form form, 
                   .form = form,
                   .slots = g_new0(slot, count),
                   .count = count};
-    bool ok = file_is_stream(path) ? draft_open(&o->target, path, err)
-                                   : (o->journal = journal_open(path, err)) != NULL;
+    g_autofree char *inside = g_build_filename(path, ".hepta", NULL);
+    bool ok;
+    if (form == FORM_DOCUMENTS)
+        ok = folder_make(path, err) && (o->journal = journal_open(inside, err));
+    else if (form == FORM_DOCUMENT || file_is_stream(path))
+        ok = draft_open(&o->target, path, err);
+    else
+        ok = (o->journal = journal_open(path, err)) != NULL;
     return ok ? g_steal_pointer(&o) : NULL;
 }
 
@@ -125,11 +136,27 @@ bool output_resume(output *o, size_t index, const digest *id)
     return true;
 }
 
+static bool put_document(output *o, const digest *id, const char *name, const hepta_answer *answer,
+                         hepta_error *err)
+{
+    if (o->form == FORM_DOCUMENT)
+        return draft_write(&o->target, answer->document, answer->document_size, err) &&
+               draft_commit(&o->target, err);
+    g_autofree char *path = g_build_filename(o->path, name, NULL);
+    bool ok = folder_make_for(path, err) &&
+              file_write(path, answer->document, answer->document_size, err) &&
+              journal_add(o->journal, id, "", answer->warning, err);
+    o->journaled += ok;
+    return ok;
+}
+
 bool output_put(output *o, size_t index, const digest *id, const char *name,
                 const hepta_answer *answer, hepta_error *err)
 {
     slot *s = &o->slots[index];
     bool solved = answer->error.status == HEPTA_OK;
+    if (is_document(o->form))
+        return !solved || put_document(o, id, name, answer, err);
     *s = (slot){true, render(o, o->form, name, answer),
                 solved ? render(o, FORM_LINES, name, answer) : NULL, *id};
     if (o->broken)
@@ -148,6 +175,8 @@ bool output_put(output *o, size_t index, const digest *id, const char *name,
 
 bool output_finish(output *o, hepta_error *err)
 {
+    if (is_document(o->form))
+        return o->finished = true;
     /* The failure of a lone input does not replace an earlier answer with nothing. */
     if (o->journal && o->form == FORM_BARE && o->journaled == 0)
         return true;

@@ -1,4 +1,4 @@
-/* Where `run` puts answers: in the inputs' order, whatever order they come in, and in one of five
+/* Where `run` puts answers: in the inputs' order, whatever order they come in, and in one of these
  * forms. A stream gets each as soon as its turn comes. A file is written whole at the end, from
  * the journal. */
 #pragma once
@@ -11,6 +11,8 @@ typedef enum {
     FORM_JSON_LINES, /* an object a line */
     FORM_JSON_LIST,  /* a list of those objects */
     FORM_SUBMISSION, /* the contest's list */
+    FORM_DOCUMENT,   /* the one answer's document */
+    FORM_DOCUMENTS,  /* each answer's document, as the file of its name in a folder */
 } output_form;
 
 typedef struct output output;

@@ -1,5 +1,7 @@
 /* hepta run: solves files, folders and data sets. */
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/emit.h"
 #include "base/file.h"
@@ -19,6 +21,8 @@ typedef struct {
     GStringChunk *strings;
     GString *recipe; /* all besides an input that its answer depends on */
     output *output;
+    const char *format;     /* of the documents to write, or NULL */
+    hepta_setting asked[2]; /* that format, for each input */
 
     size_t next, resumed, failed;
     double done;      /* in items */
@@ -72,9 +76,89 @@ static bool add_inputs(run *r, char **words, int count, bool *many)
     return r->items->len > 0;
 }
 
+/* A task's "format" option lists "text" and then its kinds of document. One is asked for by that
+ * option, or by the extension of -o. */
+static const char *choose_format(const run *r, const arguments *args)
+{
+    const hepta_option *option = option_find(r->task->options, "format");
+    const char *path = argument_text(args, "output"), *given = NULL;
+    for (const hepta_setting *s = (hepta_setting *)args->task_settings->data; s->name; s++)
+        given = g_str_equal(s->name, "format") ? s->value : given;
+    const char *dot = path && !given ? strrchr(path, '.') : NULL;
+    g_autofree char *wanted = g_ascii_strdown(given ? given : dot ? dot + 1 : "text", -1);
+    hepta_error ignored;
+    if (!option || g_str_equal(wanted, "text") || !option_accepts(option, wanted, &ignored))
+        return NULL;
+    return g_string_chunk_insert(r->strings, wanted);
+}
+
+/* With links followed, if the file is there. */
+static char *real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : g_canonicalize_filename(path, NULL);
+}
+
+/* Names each item as its document: scan.png gives scan.pdf. Where that is an input or is taken, it
+ * gives scan.png.pdf, and then scan.png-2.pdf. */
+static void name_documents(run *r, const char *folder)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    run_item *items = (run_item *)r->items->data;
+    for (guint i = 0; i < r->items->len; i++)
+        g_hash_table_add(taken, real_path(items[i].path));
+    for (run_item *item = items; item < items + r->items->len; item++) {
+        g_autofree char *base = g_path_get_basename(item->name);
+        const char *whole = path_stays_inside(item->name) ? item->name : base;
+        const char *dot = strrchr(base, '.');
+        g_autoptr(GString) name = g_string_new(NULL);
+        for (int tries = 0;; tries++) {
+            g_string_assign(name, whole);
+            g_string_truncate(name, name->len - (dot && tries == 0 ? strlen(dot) : 0));
+            if (tries > 1)
+                g_string_append_printf(name, "-%d", tries);
+            g_string_append_printf(name, ".%s", r->format);
+            g_autofree char *path = g_build_filename(folder, name->str, NULL);
+            if (g_hash_table_add(taken, real_path(path)))
+                break;
+        }
+        item->name = g_string_chunk_insert(r->strings, name->str);
+    }
+}
+
+/* A slip such as `-o *.pdf` must not cost an input. */
+static bool check_output(const run *r, const char *path, output_form form, hepta_error *err)
+{
+    bool like_input = path && file_has_extension(path, r->task->extensions);
+    if (like_input && !r->format)
+        return fail(
+            err, HEPTA_USAGE,
+            "-o %s: that is the name of an input; give one that ends in .txt, .json or .jsonl",
+            path);
+    if (form == FORM_DOCUMENTS && (!path || like_input || g_str_equal(path, "-")))
+        return fail(err, HEPTA_USAGE,
+                    "each input gives a %s file of its own; give --format %s -o FOLDER", r->format,
+                    r->format);
+    if (like_input && g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail(err, HEPTA_USAGE,
+                    "-o %s: is there already, and may be an input; remove it or give a new name",
+                    path);
+    if (form == FORM_DOCUMENT && !path && isatty(STDOUT_FILENO))
+        return fail(err, HEPTA_USAGE, "--format %s: makes a file; give -o FILE", r->format);
+    if (form == FORM_SUBMISSION && file_has_extension(path, (const char *[]){".jsonl", NULL}))
+        return fail(err, HEPTA_USAGE,
+                    "-o %s: a data set's submission is one JSON list, not a list of items like its "
+                    "own; give a name that ends in .json",
+                    path);
+    return true;
+}
+
 static output_form choose_form(const run *r, const arguments *args, bool many)
 {
     const char *path = argument_text(args, "output");
+    if (r->format)
+        return many || (path && g_file_test(path, G_FILE_TEST_IS_DIR)) ? FORM_DOCUMENTS
+                                                                       : FORM_DOCUMENT;
     if (path && args->count == 2 && g_array_index(r->items, run_item, 0).contest)
         return FORM_SUBMISSION;
     if (path && file_has_extension(path, (const char *[]){".json", NULL}))
@@ -101,12 +185,11 @@ static void write_recipe(run *r, const arguments *args, output_form form)
     for (const hepta_setting *s = (hepta_setting *)args->task_settings->data; s->name; s++) {
         g_string_append_printf(r->recipe, "%s=%s\n", s->name, s->value);
         /* A model in a folder may have been trained further since the last run. */
-        hepta_error ignored;
-        g_autoptr(GPtrArray) weights =
-            folder_list(s->value, (const char *[]){".safetensors", NULL}, &ignored);
-        for (guint i = 0; weights && i < weights->len; i++) {
-            g_autofree char *path = g_build_filename(s->value, weights->pdata[i], NULL);
-            describe_file(r->recipe, path);
+        g_autoptr(GDir) files = g_dir_open(s->value, 0, NULL);
+        for (const char *name; files && (name = g_dir_read_name(files));) {
+            g_autofree char *path = g_build_filename(s->value, name, NULL);
+            if (g_str_has_suffix(name, ".safetensors"))
+                describe_file(r->recipe, path);
         }
     }
 }
@@ -132,7 +215,8 @@ static bool on_next(void *user, hepta_input *input)
     run *r = user;
     while (r->next < r->items->len && going(r)) {
         run_item *item = &g_array_index(r->items, run_item, r->next++);
-        *input = (hepta_input){.path = item->path, .contest = item->contest, .tag = item};
+        *input = (hepta_input){
+            .path = item->path, .settings = r->asked, .contest = item->contest, .tag = item};
         if (!item->resumed)
             return true;
     }
@@ -204,11 +288,6 @@ static bool run_task(const arguments *args, hepta_error *err)
     const char *path = argument_text(args, "output");
     if (!task)
         return false;
-    if (path && file_has_extension(path, task->extensions))
-        return fail(
-            err, HEPTA_USAGE,
-            "-o %s: that is the name of an input; give one that ends in .txt, .json or .jsonl",
-            path);
 
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(run_item));
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
@@ -217,17 +296,19 @@ static bool run_task(const arguments *args, hepta_error *err)
     bool many;
     if (!add_inputs(&r, args->words + 1, args->count - 1, &many))
         return false;
+    r.format = choose_format(&r, args);
+    r.asked[0] = (hepta_setting){r.format ? "format" : NULL, r.format};
     output_form form = choose_form(&r, args, many);
-    if (form == FORM_SUBMISSION && file_has_extension(path, (const char *[]){".jsonl", NULL}))
-        return fail(err, HEPTA_USAGE,
-                    "-o %s: a data set's submission is one JSON list, not a list of items like its "
-                    "own; give a name that ends in .json",
-                    path);
+    if (!check_output(&r, path, form, err))
+        return false;
+    if (form == FORM_DOCUMENTS)
+        name_documents(&r, path);
     write_recipe(&r, args, form);
 
     g_autoptr(output) out = r.output = output_open(task, path ? path : "-", form, items->len, err);
     return out && solve(&r, args, err) &&
-           (!args->json || !path || file_is_stream(path) || print_summary(&r, path, err)) &&
+           (!args->json || !path || (form != FORM_DOCUMENTS && file_is_stream(path)) ||
+            print_summary(&r, path, err)) &&
            r.failed == 0;
 }
 
@@ -238,7 +319,8 @@ const command run_command = {
     .examples = "  hepta run speech talk.mp3                     print the text\n"
                 "  hepta run speech - < talk.wav                 the same, from standard input\n"
                 "  hepta run speech recordings/ -o texts.jsonl   a folder; resumes if interrupted\n"
-                "  hepta run speech data/asr -o results.json     the contest's submission\n",
+                "  hepta run speech data/asr -o results.json     the contest's submission\n"
+                "  hepta run pages scan.tif -o scan.pdf          a searchable PDF\n",
     .options =
         (const hepta_option[]){
             {.name = "output",

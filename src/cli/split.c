@@ -1,10 +1,8 @@
 /* hepta split: holds out a seeded part of a data set. */
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/emit.h"
-#include "base/file.h"
+#include "base/staging.h"
 #include "cli/cli.h"
 
 /* With no task named, the layout tells. */
@@ -28,24 +26,17 @@ static hepta_dataset *open_dataset(const arguments *args, hepta_error *err)
     return hepta_dataset_open(task ? task : hepta_task_at(0), path, err);
 }
 
-/* Both parts are made beside `folder`, which then appears whole. */
 static bool save_parts(const char *folder, const hepta_dataset *train, const hepta_dataset *test,
                        hepta_error *err)
 {
-    g_autofree char *whole = g_canonicalize_filename(folder, NULL);
-    g_autofree char *temporary = g_strconcat(whole, ".XXXXXX.incomplete", NULL);
-    if (!folder_make_for(whole, err))
+    g_auto(staging) stage = {0};
+    if (!staging_open(&stage, folder, err))
         return false;
-    if (!g_mkdtemp_full(temporary, 0777))
-        return fail_system(err, errno, folder, "make the folder");
-    g_autofree char *train_path = g_build_filename(temporary, "train", NULL);
-    g_autofree char *test_path = g_build_filename(temporary, "test", NULL);
-    bool ok = hepta_dataset_save(test, test_path, &terminal_progress, err) &&
-              hepta_dataset_save(train, train_path, &terminal_progress, err) &&
-              (rename(temporary, whole) == 0 || fail_system(err, errno, folder, "make the folder"));
-    if (!ok)
-        folder_remove(temporary);
-    return ok;
+    g_autofree char *train_path = g_build_filename(stage.path, "train", NULL);
+    g_autofree char *test_path = g_build_filename(stage.path, "test", NULL);
+    return hepta_dataset_save(test, test_path, &terminal_progress, err) &&
+           hepta_dataset_save(train, train_path, &terminal_progress, err) &&
+           staging_commit(&stage, err);
 }
 
 static bool split(const arguments *args, hepta_error *err)
@@ -56,8 +47,6 @@ static bool split(const arguments *args, hepta_error *err)
     g_autoptr(hepta_dataset) set = open_dataset(args, err);
     if (!set)
         return false;
-    if (!folder_is_free(folder))
-        return fail(err, HEPTA_IO, "%s: is there already and not empty; give a new folder", folder);
 
     size_t count = hepta_dataset_count(set);
     double asked = argument_number(args, "test");

@@ -1,6 +1,6 @@
 #include "nets/config.h"
 
-enum { WIDEST = 1 << 15, MOST_TOKENS = 1 << 20 };
+enum { WIDEST = 1 << 15, MOST_TOKENS = 1 << 20, MOST_CHANNELS = 2048, WIDEST_KERNEL = 8 };
 
 static bool read_size(json root, const char *key, int least, int most, int *size, hepta_error *err)
 {
@@ -47,4 +47,49 @@ bool config_whisper(json root, whisper_config *c, hepta_error *err)
            read_size(root, "decoder_ffn_dim", 1, WIDEST, &c->decoder.hidden, err) &&
            read_heads(root, "encoder_attention_heads", c->width, &c->encoder.heads, err) &&
            read_heads(root, "decoder_attention_heads", c->width, &c->decoder.heads, err);
+}
+
+/* Whether `list` is exactly `count` whole numbers from 0 to MOST_CHANNELS. */
+static bool read_numbers(json list, int count, int *numbers)
+{
+    if (list.kind != JSON_ARRAY || json_count(list) != (size_t)count)
+        return false;
+    json_each (number, list) {
+        int64_t value;
+        if (!json_integer(number.value, &value) || value < 0 || value > MOST_CHANNELS)
+            return false;
+        numbers[number.index] = (int)value;
+    }
+    return true;
+}
+
+/* Whether a length that is a multiple of the stride comes out divided by it. */
+static bool divides(int kernel, int stride, int padding)
+{
+    int overhang = kernel - 2 * padding;
+    return kernel <= WIDEST_KERNEL && overhang >= 1 && overhang <= stride && stride <= kernel;
+}
+
+bool config_convnet(json root, convnet_config *c, hepta_error *err)
+{
+    json stem = json_get(root, "stem");
+    if (json_count(stem) < 1 || json_count(stem) > CONVNET_MOST_STEM)
+        return fail(err, HEPTA_BAD_MODEL, "stem must list 1 to %d layers", CONVNET_MOST_STEM);
+    c->stem_layers = (int)json_count(stem);
+    int n[7] = {0};
+    json_each (layer, stem) {
+        if (!read_numbers(layer.value, 7, n) || n[0] == 0 || !divides(n[1], n[3], n[5]) ||
+            !divides(n[2], n[4], n[6]))
+            return fail(err, HEPTA_BAD_MODEL,
+                        "stem[%zu] must be channels, then a kernel, stride and padding that fit",
+                        layer.index);
+        c->stem[layer.index].channels = n[0];
+        c->stem[layer.index].sliding = (nn_sliding){{n[1], n[2]}, {n[3], n[4]}, {n[5], n[6]}};
+    }
+    if (!read_numbers(json_get(root, "block_kernel"), 2, n) || !divides(n[0], 1, n[0] / 2) ||
+        !divides(n[1], 1, n[1] / 2))
+        return fail(err, HEPTA_BAD_MODEL, "block_kernel must be two odd numbers below %d",
+                    WIDEST_KERNEL);
+    c->block_kernel = (nn_extent){n[0], n[1]};
+    return read_size(root, "blocks", 0, CONVNET_MOST_BLOCKS, &c->blocks, err);
 }

@@ -6,7 +6,8 @@ static const char style[] =
     ":root{color-scheme:light dark}"
     "body{font:16px/1.5 system-ui,sans-serif;max-width:64rem;margin:2rem auto;padding:0 1rem}"
     "table{border-collapse:collapse;width:100%}"
-    "th,td{text-align:left;vertical-align:middle;padding:.6rem 1rem .6rem 0;border-bottom:1px "
+    "th,td{text-align:left;vertical-align:top;white-space:pre-line;padding:.6rem 1rem .6rem "
+    "0;border-bottom:1px "
     "solid #8884}"
     "iframe{width:100%;height:44rem;border:1px solid #8884;border-radius:.4rem}"
     "pre{white-space:pre-wrap;background:#8882;padding:1rem;border-radius:.4rem}";
@@ -44,6 +45,9 @@ void page_add_answers(GString *page, const hepta_dataset *set, const char *folde
         g_autofree char *link = g_uri_escape_string(path, "/", FALSE);
         if (file_has_extension(item->name, (const char *[]){".wav", NULL}))
             add(page, "<tr><td><audio controls src=\"%s\" title=\"%s\"></audio>", link, item->name);
+        else if (file_has_extension(item->name, (const char *[]){".jpg", NULL}))
+            add(page, "<tr><td><a href=\"%s\"><img src=\"%s\" alt=\"%s\" width=\"260\"></a>", link,
+                link, item->name);
         else
             add(page, "<tr><td><a href=\"%s\">%s</a>", link, item->name);
         add(page, "<td>%s<td>%s\n", item->truth,

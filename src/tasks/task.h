@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/options.h"
+#include "base/random.h"
 #include "hub/hub.h"
 
 /* Every task with a solver declares this option. */
@@ -14,6 +15,25 @@
         .name = "threads", .type = HEPTA_INTEGER, .values = "N", .usual = "0", .most = 1024, \
         .help = "threads to use; 0 is all that the CPU affinity and quota allow" \
     }
+
+#define TASK_OPTION_SEED \
+    { \
+        .name = "seed", .type = HEPTA_INTEGER, .values = "N", .usual = "0", .most = 4294967295.0, \
+        .help = "decides all that is left to chance" \
+    }
+#define TASK_OPTION_COUNT \
+    { \
+        .name = "count", .type = HEPTA_INTEGER, .values = "N", .usual = "20", .least = 1, \
+        .most = 1e6, .help = "how many items" \
+    }
+#define TASK_OPTION_TRACK \
+    { \
+        .name = "track", .type = HEPTA_CHOICE, .values = "novice|advanced", .usual = "advanced", \
+        .help = "how hard they are" \
+    }
+/* Every task with a generator has these among its synth_options. */
+#define TASK_OPTIONS_SYNTH \
+    TASK_OPTION_COUNT, TASK_OPTION_SEED, TASK_OPTION_TRACK, TASK_OPTION_THREADS
 
 typedef struct {
     /* Pinned models, the default first; ends with a NULL name. */
@@ -52,6 +72,15 @@ static inline const dataset_entry *dataset_at(const hepta_dataset *set, size_t i
     return &g_array_index(set->entries, dataset_entry, index);
 }
 
+/* Writes the input files of the item whose key is in `entry`, and fills in its name and truth from
+ * `strings`; its path stays NULL. It runs on several threads at once. */
+typedef bool task_synth(const options *settings, rng *r, const char *folder, dataset_entry *entry,
+                        GStringChunk *strings, hepta_error *err);
+
+/* Writes a model into `folder`, which is empty, and is thrown away after a failure. */
+typedef bool task_train(const hepta_dataset *set, const char *folder, const options *settings,
+                        const hepta_progress *progress, hepta_error *err);
+
 typedef struct {
     const char *layout; /* for messages: "a folder with asr.jsonl" */
     bool (*recognise)(const char *path);
@@ -59,6 +88,8 @@ typedef struct {
     bool (*read)(hepta_dataset *set, hepta_error *err);
     /* Writes what lists the entries, into a folder that already has their input files. */
     bool (*write)(const hepta_dataset *set, const char *folder, hepta_error *err);
+    task_synth *synth; /* with about.synth_options */
+    /* May be NULL if there is a generator. */
     bool (*demo)(const char *folder, hepta_error *err);
     /* For a task with json_input: an entry as a compact JSON object, without its "key". */
     GString *(*instance)(const dataset_entry *entry, hepta_error *err);
@@ -83,4 +114,5 @@ typedef struct task {
     const task_solver *solver;
     const task_data *data;
     const task_game *game;
+    task_train *train; /* with about.train_options */
 } task;

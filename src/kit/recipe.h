@@ -1,0 +1,15 @@
+/* Running the PyTorch recipes of python/hepta/train.
+ *
+ * The interpreter is $HEPTA_PYTHON; else the first that can start the recipe, of python3 and a
+ * checkout's own. A recipe that fails gives its reason as the last line on stderr. It exits with 2
+ * if the data is at fault, and with 3 if something must be installed. */
+#pragma once
+
+#include "base/error.h"
+
+/* Runs `python -m hepta.train.NAME ARGUMENTS...`, which should take about `seconds`. */
+bool recipe_run(const char *name, const char *const *arguments, double seconds,
+                const hepta_progress *progress, hepta_error *err);
+
+/* The source folder that this build of hepta runs from, or NULL if it is installed. g_free it. */
+char *recipe_checkout(void);

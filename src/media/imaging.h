@@ -1,0 +1,33 @@
+/* What pictures need of libvips: files, turning and blurring. All of it runs on the calling thread.
+ */
+#pragma once
+
+#include "media/picture.h"
+
+/* Ends with NULL. */
+extern const char *const picture_extensions[];
+
+/* A JPEG, PNG, TIFF, WebP, GIF, BMP or PDF file, told by its content. */
+typedef struct picture_file picture_file;
+
+/* A page of more than `most_pixels` is refused from its header. */
+picture_file *picture_file_open(const hepta_input *input, double most_pixels, hepta_error *err);
+void picture_file_close(picture_file *f);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(picture_file, picture_file_close)
+
+/* Only a TIFF or a PDF has more than one. */
+int picture_file_pages(const picture_file *f);
+/* Of all its pages, if they are like the first. */
+double picture_file_pixels(const picture_file *f);
+
+/* A page as a viewer shows it, with 1 or 3 channels. What is transparent becomes white, or black
+ * if the rest is light. A PDF is drawn at 300 dpi. */
+bool picture_file_read(picture_file *f, int page, int channels, picture *out, hepta_error *err);
+
+/* Turns a grey picture clockwise about its centre, onto a canvas that holds all of it. */
+bool picture_turn(const picture *p, double degrees, picture *out, hepta_error *err);
+
+/* A Gaussian blur, in place. */
+bool picture_blur(picture *p, double sigma, hepta_error *err);
+
+GBytes *picture_to_jpeg(const picture *p, int quality, hepta_error *err);
