@@ -50,7 +50,7 @@ format: .deps/python/.complete
 
 bench: CMAKE_FLAGS += -DHEPTA_TESTS=ON
 bench: all .deps/python/.complete
-	@sh scripts/packages.sh test
+	@sh scripts/packages.sh test bench
 	$(PYTHON) -m pip install --quiet --root-user-action=ignore -r bench/requirements.txt
 	$(PYTHON) bench/$(BENCH).py --hepta $(BUILD)/hepta $(BENCH_FLAGS)
 

@@ -1,6 +1,6 @@
 """Times hepta and its peers on the same pages and cores, in one run.
 
-    make bench-pages BENCH_FLAGS="DATASET..."
+    make bench BENCH=pages BENCH_FLAGS="DATASET..."
 
 Every figure includes decoding the pictures. hepta's and Tesseract's also include starting, once for
 each data set, and loading their models; RapidOCR is given a loaded, warm model for free.
