@@ -138,6 +138,22 @@ def test_a_receipt_is_read_row_by_row(tmp_path):
     assert read(page, tmp_path)["text"].splitlines() == [" ".join(row) for row in rows]
 
 
+def test_a_table_of_long_cells_is_read_row_by_row(tmp_path):
+    rows = [("Virtual server, large size", "Monthly rental in the north", "3")] * 4
+    page = Image.new("L", (1200, 400), 255)
+    for i, row in enumerate(rows):
+        for x, cell in zip((40, 550, 1100), row, strict=True):
+            ImageDraw.Draw(page).text((x, 50 + 75 * i), cell, 0, font(28, "DejaVu Sans"))
+    assert read(page, tmp_path)["text"].splitlines() == [" ".join(row) for row in rows]
+
+
+def test_a_menu_beside_the_text_is_read_apart(tmp_path):
+    page, menu = two_columns().crop((800, 170, 1700, 900)), "Home\nPrices\nHistory\nVisits\nContact"
+    screen = ImageOps.expand(page, (250, 0, 0, 0), 255)
+    ImageDraw.Draw(screen).text((40, 10), menu, 0, font(28, "DejaVu Sans"), spacing=36)
+    assert read(screen, tmp_path)["text"] == f"{menu}\n{RIGHT}"
+
+
 def test_the_answer_depends_on_neither_threads_nor_company(tmp_path):
     page = saved(two_columns(), tmp_path / "a.png")
     alone = read_all(page, "--threads", 1, "--device", "cpu")[0]

@@ -160,5 +160,7 @@ def test_documents_of_a_folder_replace_neither_inputs_nor_one_another(tmp_path):
     assert (tmp_path / "b.pdf").read_bytes() == before
     made = {"a.pdf": "a.jpg", "a.png.pdf": "a.png", "b.pdf.pdf": "b.pdf"}
     assert {path.name for path in tmp_path.iterdir()} == {*made, *made.values()}
+    done = hepta("run", "pages", tmp_path / "a.png", "--format", "pdf", "-o", tmp_path, status=2)
+    one_error(done, "a.pdf", "is there already")
     for name, source in made.items():
         assert source in subprocess.check_output(["pdftotext", tmp_path / name, "-"], text=True)

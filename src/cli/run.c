@@ -22,6 +22,7 @@ typedef struct {
     GString *recipe; /* all besides an input that its answer depends on */
     output *output;
     const char *format;     /* of the documents to write, or NULL */
+    const char *folder;     /* for those documents, if each input has its own */
     hepta_setting asked[2]; /* that format, for each input */
 
     size_t next, resumed, failed;
@@ -126,23 +127,30 @@ static void name_documents(run *r, const char *folder)
     }
 }
 
-/* A slip such as `-o *.pdf` must not cost an input. */
+/* A slip such as `-o *.pdf` must not cost an original. */
+static bool may_replace(const run *r, const char *path, hepta_error *err)
+{
+    return !file_has_extension(path, r->task->extensions) ||
+           !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+           fail(err, HEPTA_USAGE,
+                "%s: is there already, and may be an original; remove it or give another -o", path);
+}
+
 static bool check_output(const run *r, const char *path, output_form form, hepta_error *err)
 {
-    bool like_input = path && file_has_extension(path, r->task->extensions);
-    if (like_input && !r->format)
+    if (path && !r->format && file_has_extension(path, r->task->extensions))
         return fail(
             err, HEPTA_USAGE,
             "-o %s: that is the name of an input; give one that ends in .txt, .json or .jsonl",
             path);
-    if (form == FORM_DOCUMENTS && (!path || like_input || g_str_equal(path, "-")))
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (form == FORM_DOCUMENTS &&
+        (!path || g_str_equal(path, "-") || (dot && g_ascii_strcasecmp(dot + 1, r->format) == 0)))
         return fail(err, HEPTA_USAGE,
                     "each input gives a %s file of its own; give --format %s -o FOLDER", r->format,
                     r->format);
-    if (like_input && g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail(err, HEPTA_USAGE,
-                    "-o %s: is there already, and may be an input; remove it or give a new name",
-                    path);
+    if (path && !may_replace(r, path, err))
+        return false;
     if (form == FORM_DOCUMENT && !path && isatty(STDOUT_FILENO))
         return fail(err, HEPTA_USAGE, "--format %s: makes a file; give -o FILE", r->format);
     if (form == FORM_SUBMISSION && file_has_extension(path, (const char *[]){".jsonl", NULL}))
@@ -254,6 +262,10 @@ static bool solve(run *r, const arguments *args, hepta_error *err)
         run_item *item = &g_array_index(r->items, run_item, i);
         identify(r, item);
         r->resumed += item->resumed = output_resume(r->output, i, &item->id);
+        g_autofree char *document =
+            r->folder ? g_build_filename(r->folder, item->name, NULL) : NULL;
+        if (document && !item->resumed && !may_replace(r, document, err))
+            return false;
     }
     if (r->resumed)
         terminal_note("going on from an earlier run, which answered %zu of %u", r->resumed,
@@ -302,7 +314,7 @@ static bool run_task(const arguments *args, hepta_error *err)
     if (!check_output(&r, path, form, err))
         return false;
     if (form == FORM_DOCUMENTS)
-        name_documents(&r, path);
+        name_documents(&r, r.folder = path);
     write_recipe(&r, args, form);
 
     g_autoptr(output) out = r.output = output_open(task, path ? path : "-", form, items->len, err);

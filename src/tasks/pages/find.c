@@ -4,7 +4,7 @@
 
 /* The network runs on tiles of at most TILE pixels a side, which bounds its memory. Each has a
  * margin as wide as the network can see. */
-enum { TILE = 1408, MARGIN_ROWS = 80, MARGIN_COLUMNS = 160, BAND = 64 };
+enum { TILE = 1216, MARGIN_ROWS = 80, MARGIN_COLUMNS = 160, BAND = 64 };
 
 typedef struct {
     const picture *page;

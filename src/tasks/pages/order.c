@@ -66,6 +66,11 @@ static const sheet_word *last_word(const orderer *o, const slab *s)
     return first_word(o, s) + s->line->count - 1;
 }
 
+static bool starts_small(const orderer *o, const slab *s)
+{
+    return g_unichar_islower(g_utf8_get_char(first_word(o, s)->text));
+}
+
 /* ---- Rows and paragraphs ------------------------------------------------------------------ */
 
 static int make_rows(slab *slabs, int count, row *rows)
@@ -118,8 +123,8 @@ static bool carries_on(const orderer *o, const row *rows, int count, int i)
             if (j > 0 && alike(rows[j - 1].body, body))
                 pitch = MIN(pitch, rows[j].middle - rows[j - 1].middle);
         }
-    bool lower_case = g_unichar_islower(g_utf8_get_char(first->text));
-    if (gap > 1.3f * pitch || gap > 4.5f * body)
+    bool lower_case = starts_small(o, here->slabs);
+    if (gap > 1.3f * pitch || gap > 4.5f * body || g_str_has_prefix(first->text, "•"))
         return false;
     if (lower_case && ends_in(last, "-"))
         return true;
@@ -140,7 +145,7 @@ static void read_rows(orderer *o, slab *slabs, int count)
     count = make_rows(slabs, count, rows);
     float margin = -INFINITY;
     for (int i = 0; i < count; i++) {
-        bool lower_case = g_unichar_islower(g_utf8_get_char(first_word(o, rows[i].slabs)->text));
+        bool lower_case = starts_small(o, rows[i].slabs);
         bool goes_on = i ? carries_on(o, rows, count, i)
                          : o->open && lower_case && alike(o->open_body, rows[i].body);
         for (int j = 0; j < rows[i].count; j++) {
@@ -176,39 +181,66 @@ static side side_of(const slab *s, float x)
     return s->left > x ? RIGHT : s->right < x ? LEFT : ACROSS;
 }
 
-/* How many lines of prose face each other across x, or 0 if too few do. */
-static int weigh(const slab *slabs, int count, float x)
+/* What lies along one side of a gutter, counting only the nearest slab of each row. */
+typedef struct {
+    int rows, prose, lower_case;
+    float top, bottom, body;
+    const slab *latest;
+} bank;
+
+static void count_slab(const orderer *o, bank *b, const slab *s, int sign)
 {
-    struct {
-        int rows, prose;
-        float top, bottom;
-        const slab *nearest; /* to x, in the latest row */
-    } sides[2] = {0};
-    int islands = 0;
+    b->rows += sign;
+    b->prose += sign * is_prose(s);
+    b->lower_case += sign * starts_small(o, s);
+}
+
+/* A table's cells can be as long as lines of prose, but stand apart and start with capitals. */
+static bool is_cells(const bank *b)
+{
+    return 5 * b->lower_case < b->rows &&
+           b->bottom - b->top > 2.8f * b->body * (float)(b->rows - 1);
+}
+
+/* How many lines face each other across x, or 0 if x is no gutter. */
+static int weigh(const orderer *o, const slab *slabs, int count, float x)
+{
+    bank banks[2] = {0};
+    int islands = 0, in_step = 0;
     for (const slab *s = slabs; s < slabs + count; s++) {
-        if (side_of(s, x) == ACROSS) {
+        side which = side_of(s, x);
+        if (which == ACROSS) {
             islands++;
             continue;
         }
-        bool right = side_of(s, x) == RIGHT;
-        const slab *known = sides[right].nearest;
-        bool same_row = known && level(known, s);
-        if (same_row && (s->left < known->left) != right)
-            continue;
-        sides[right].rows += !same_row;
-        sides[right].prose += is_prose(s) - (same_row && is_prose(known));
-        sides[right].top = known ? sides[right].top : s->middle - s->body;
-        sides[right].bottom = s->middle + s->body;
-        sides[right].nearest = s;
+        bank *b = &banks[which];
+        if (b->latest && level(b->latest, s)) {
+            if ((s->left < b->latest->left) != (which == RIGHT))
+                continue;
+            count_slab(o, b, b->latest, -1);
+        } else {
+            const slab *opposite = banks[!which].latest;
+            in_step += opposite && s->middle - opposite->middle < 0.35f * s->body;
+        }
+        count_slab(o, b, s, 1);
+        b->top = b->latest ? b->top : s->middle;
+        b->bottom = s->middle;
+        b->body = s->body;
+        b->latest = s;
     }
-    int fewer = MIN(sides[0].prose, sides[1].prose);
-    bool mostly_prose = 2 * sides[0].prose >= sides[0].rows && 2 * sides[1].prose >= sides[1].rows;
-    bool facing = sides[0].top < sides[1].bottom && sides[1].top < sides[0].bottom;
-    bool enough = sides[0].prose + sides[1].prose >= 4 && fewer >= 3 * islands;
-    return mostly_prose && facing && enough ? fewer - islands / 2 : 0;
+    const bank *left = &banks[LEFT], *right = &banks[RIGHT];
+    int fewer = MIN(left->prose, right->prose);
+    bool facing = left->top < right->bottom + left->body && right->top < left->bottom + left->body;
+    bool columns = 2 * left->prose >= left->rows && 2 * right->prose >= right->rows &&
+                   left->prose + right->prose >= 4 && fewer >= 3 * islands &&
+                   !(is_cells(left) && is_cells(right));
+    /* A menu or notes in the margin: short lines that take no notice of those beside them. */
+    bool sidebar = left->rows >= 4 && right->prose >= 2 &&
+                   2 * in_step < MIN(left->rows, right->rows) && !islands;
+    return !facing ? 0 : MAX(columns ? fewer - islands / 2 : 0, sidebar);
 }
 
-static gutter best_gutter(const slab *slabs, int count)
+static gutter best_gutter(const orderer *o, const slab *slabs, int count)
 {
     g_autofree float *starts = g_new(float, count);
     int tries = 0;
@@ -234,7 +266,7 @@ static gutter best_gutter(const slab *slabs, int count)
                 g.first++;
             while (end < count && g.first < g.end && level(&slabs[end], &slabs[g.end - 1]))
                 g.end--;
-            g.worth = weigh(slabs + g.first, g.end - g.first, x);
+            g.worth = weigh(o, slabs + g.first, g.end - g.first, x);
             best = g.worth > best.worth ? g : best;
         }
     }
@@ -245,7 +277,7 @@ static gutter best_gutter(const slab *slabs, int count)
 static void read_region(orderer *o, slab *slabs, int count)
 {
     while (count > 0) {
-        gutter g = best_gutter(slabs, count);
+        gutter g = best_gutter(o, slabs, count);
         if (g.worth == 0) {
             read_rows(o, slabs, count);
             return;

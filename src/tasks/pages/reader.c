@@ -124,16 +124,31 @@ static bool settle(reader *r, attempt *a, hepta_error *err)
 
 typedef struct {
     const reader *reader;
-    const picture *page;
-    const trace *lines;
+    const attempt *attempt;
     GArray **words;
 } line_job;
+
+static float first_confidence(const GArray *words)
+{
+    return words->len ? g_array_index(words, sheet_word, 0).confidence : 0;
+}
 
 static void read_one(void *context, int index, int worker)
 {
     const line_job *j = context;
-    j->words[index] =
-        read_line(j->reader->model, j->reader->lanes[worker].stream, j->page, &j->lines[index]);
+    const attempt *a = j->attempt;
+    const pages_model *m = j->reader->model;
+    nn_stream *stream = j->reader->lanes[worker].stream;
+    trace line = g_array_index(a->found.lines, trace, index);
+    g_autoptr(GArray) words = read_line(m, stream, a->page, &line);
+    /* A lone figure, as in a table, gives little clue to its size. It may have the page's. */
+    bool lone =
+        line.right - line.left < 3 * line.body && fabsf(logf(line.body / a->found.body)) < 0.5f;
+    line.body = a->found.body;
+    g_autoptr(GArray) again =
+        lone && first_confidence(words) < SURE ? read_line(m, stream, a->page, &line) : NULL;
+    bool better = again && first_confidence(again) > first_confidence(words);
+    j->words[index] = better ? g_steal_pointer(&again) : g_steal_pointer(&words);
 }
 
 static bool transcribe(reader *r, const attempt *a, sheet *out, hepta_error *err)
@@ -145,7 +160,7 @@ static bool transcribe(reader *r, const attempt *a, sheet *out, hepta_error *err
     const trace *lines = (const trace *)a->found.lines->data;
     int count = (int)a->found.lines->len;
     g_autofree GArray **words = g_new(GArray *, count);
-    pool_run(r->threads, count, read_one, &(line_job){r, a->page, lines, words});
+    pool_run(r->threads, count, read_one, &(line_job){r, a, words});
     for (int i = 0; i < count; i++) {
         const trace *t = &lines[i];
         sheet_line line = {
