@@ -14,8 +14,9 @@
 struct checkpoint {
     nn_source source;
     GPtrArray *files; /* of safetensors */
-    char *folder, *packed_path;
-    int packed_fd; /* being read, or -1 */
+    char *folder, *layout, *packed_path;
+    digest paths, state; /* of the files' paths; of their sizes and times */
+    int packed_fd;       /* being read, or -1 */
     uint64_t packed_at;
     draft packing; /* being written, if it has a path */
 };
@@ -106,7 +107,7 @@ static void keep(nn_source *source, const char *key, const void *packed, size_t 
     write_packed((checkpoint *)source, packed, bytes);
 }
 
-static void open_packed(checkpoint *c, const char *layout)
+static void identify(checkpoint *c)
 {
     g_autoptr(GString) paths = g_string_new(NULL);
     g_autoptr(GString) state = g_string_new(HEPTA_VERSION);
@@ -118,14 +119,30 @@ static void open_packed(checkpoint *c, const char *layout)
                                (intmax_t)file->info.st_mtim.tv_sec, file->info.st_mtim.tv_nsec,
                                (intmax_t)file->info.st_ctim.tv_sec, file->info.st_ctim.tv_nsec);
     }
+    c->paths = digest_of(paths->str, paths->len);
+    c->state = digest_of(state->str, state->len);
+}
+
+static char *in_cache(const char *kind, const char *hex, const char *layout)
+{
     const char *cache = g_getenv("HEPTA_CACHE");
     g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "hepta", NULL);
-    c->packed_path = g_strdup_printf("%s/packed/%.16s-%s", cache && *cache ? cache : usual,
-                                     digest_of(paths->str, paths->len).hex, layout);
+    return g_strdup_printf("%s/%s/%.16s-%s", cache && *cache ? cache : usual, kind, hex, layout);
+}
+
+char *checkpoint_cache_folder(const checkpoint *c, const char *kind)
+{
+    g_autofree char *both = g_strconcat(c->paths.hex, c->state.hex, NULL);
+    return in_cache(kind, digest_of(both, strlen(both)).hex, c->layout ? c->layout : "plain");
+}
+
+static void open_packed(checkpoint *c)
+{
+    c->packed_path = in_cache("packed", c->paths.hex, c->layout);
     c->source.restore = restore;
     c->source.keep = keep;
 
-    digest wanted = digest_of(state->str, state->len), found;
+    digest wanted = c->state, found;
     c->packed_fd = open(c->packed_path, O_RDONLY | O_CLOEXEC);
     if (read_packed(c, &found, sizeof found) && memcmp(&found, &wanted, sizeof found) == 0)
         return;
@@ -149,8 +166,9 @@ checkpoint *checkpoint_open(const GPtrArray *paths, const char *layout, hepta_er
             return NULL;
         g_ptr_array_add(c->files, file);
     }
-    if (layout)
-        open_packed(c, layout);
+    identify(c);
+    if ((c->layout = g_strdup(layout)))
+        open_packed(c);
     return g_steal_pointer(&c);
 }
 
@@ -163,6 +181,7 @@ void checkpoint_close(checkpoint *c)
     draft_clear(&c->packing);
     g_ptr_array_unref(c->files);
     g_free(c->packed_path);
+    g_free(c->layout);
     g_free(c->folder);
     g_free(c);
 }

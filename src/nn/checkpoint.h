@@ -17,6 +17,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(checkpoint, checkpoint_close)
 
 nn_source *checkpoint_source(checkpoint *c);
 
+/* A path under $HEPTA_CACHE/`kind` for what is derived from these weights. It differs with the
+ * files' paths, sizes and times, the layout and hepta's version. Nothing is made there. g_free it.
+ */
+char *checkpoint_cache_folder(const checkpoint *c, const char *kind);
+
 /* Whether these very files were loaded whole before. */
 bool checkpoint_is_packed(const checkpoint *c);
 

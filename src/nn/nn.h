@@ -110,7 +110,8 @@ typedef struct {
 
 /* ---- Operations --------------------------------------------------------------------------- */
 
-typedef enum { NN_IDENTITY, NN_GELU, NN_SQUARE, NN_RELU } nn_activation;
+/* NN_GELU_TANH is PyTorch's GELU with approximate="tanh". */
+typedef enum { NN_IDENTITY, NN_GELU, NN_SQUARE, NN_RELU, NN_GELU_TANH } nn_activation;
 
 /* What nn_linear and nn_convolve do besides the product, while the rows are in cache. */
 typedef struct {

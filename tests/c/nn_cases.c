@@ -90,7 +90,7 @@ static nn_tensor noise(trial *t, int rows, int cols)
 
 static nn_fused any_ending(trial *t, nn_tensor out)
 {
-    nn_fused fused = {.activation = (nn_activation)between(t, NN_IDENTITY, NN_RELU)};
+    nn_fused fused = {.activation = (nn_activation)between(t, NN_IDENTITY, NN_GELU_TANH)};
     fused.add = between(t, 0, 1) ? out : (nn_tensor){0};
     fused.add_first = between(t, 0, 1);
     return fused;

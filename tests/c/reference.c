@@ -95,7 +95,9 @@ static void finish(double x, nn_tensor out, int r, int c, const nn_matrix *m, nn
 {
     double add = fused.add.memory ? row(fused.add, r)[c] : 0;
     x += (m->bias.memory ? row(m->bias, 0)[c] : 0) + (fused.add_first ? add : 0);
-    x *= fused.activation == NN_GELU     ? erfc(-x * M_SQRT1_2) / 2
+    x *= fused.activation == NN_GELU ? erfc(-x * M_SQRT1_2) / 2
+         : fused.activation == NN_GELU_TANH
+             ? (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2
          : fused.activation == NN_SQUARE ? x
          : fused.activation == NN_RELU   ? x > 0
                                          : 1;

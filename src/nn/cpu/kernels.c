@@ -93,12 +93,21 @@ INLINE vf gelu(vf x)
     return larger(x, splat(0)) - size * series * power_of_two(x * x * (-0.5F * LOG2_E), false);
 }
 
+/* x (1 + tanh u) / 2, by way of e^(-2 |u|), which cannot overflow. */
+INLINE vf gelu_tanh(vf x)
+{
+    vf size = magnitude(x);
+    vf tail = power_of_two(size * (-2.3022082F - 0.10294324F * x * x), false);
+    return larger(x, splat(0)) - size * tail / (1 + tail);
+}
+
 INLINE vf activate(vf v, nn_activation activation)
 {
-    return activation == NN_RELU     ? larger(v, splat(0))
-           : activation == NN_GELU   ? gelu(v)
-           : activation == NN_SQUARE ? v * v
-                                     : v;
+    return activation == NN_RELU        ? larger(v, splat(0))
+           : activation == NN_GELU      ? gelu(v)
+           : activation == NN_GELU_TANH ? gelu_tanh(v)
+           : activation == NN_SQUARE    ? v * v
+                                        : v;
 }
 
 INLINE vf finish_vector(vf v, float row_scale, const panel_finish *panel, const float *add, int i,

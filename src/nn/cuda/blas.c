@@ -3,9 +3,11 @@
 
 #include <cublasLt.h>
 
+/* Its GELU is the tanh form, which is within 5e-4 of the other: as near as fp16 can tell. */
 static cublasLtEpilogue_t epilogue_of(const cuda_product *p)
 {
-    int activation = p->activation == NN_GELU   ? CUBLASLT_EPILOGUE_GELU
+    int activation = p->activation == NN_GELU || p->activation == NN_GELU_TANH
+                         ? CUBLASLT_EPILOGUE_GELU
                      : p->activation == NN_RELU ? CUBLASLT_EPILOGUE_RELU
                                                 : 0;
     int all = activation | (p->bias.data ? CUBLASLT_EPILOGUE_BIAS : 0);

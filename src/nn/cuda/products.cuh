@@ -8,8 +8,10 @@
 DEVICE float conclude(const cuda_product &p, float x, float add)
 {
     x += p.add_first ? add : 0;
-    x = p.activation == NN_RELU     ? (x < 0 ? 0 : x)
-        : p.activation == NN_GELU   ? 0.5F * x * (1 + erff(x * 0.70710678F))
+    x = p.activation == NN_RELU   ? (x < 0 ? 0 : x)
+        : p.activation == NN_GELU ? 0.5F * x * (1 + erff(x * 0.70710678F))
+        : p.activation == NN_GELU_TANH
+            ? x / (1 + power_of_two(x * (-2.3022082F - 0.10294324F * x * x)))
         : p.activation == NN_SQUARE ? x * x
                                     : x;
     return x + (p.add_first ? 0 : add);
