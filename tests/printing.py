@@ -1,8 +1,10 @@
 """Pages made on the spot with Pillow, which shares no code with hepta's generator."""
 
 import functools
+import struct
 import subprocess
 import textwrap
+import zlib
 
 import jiwer
 from PIL import Image, ImageDraw, ImageFont
@@ -57,6 +59,16 @@ def two_columns():
     for x, text in ((120, LEFT), (900, RIGHT)):
         pen.text((x, 200), textwrap.fill(text, 40), 0, font(32), spacing=14)
     return page
+
+
+def huge_png():
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 40000, 40000, 8, 0, 0, 0, 0))
+    return (
+        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(bytes(99))) + chunk(b"IEND")
+    )
 
 
 def saved(picture, path, **options):

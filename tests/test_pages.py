@@ -17,6 +17,7 @@ from printing import (
     accuracy,
     cer,
     font,
+    huge_png,
     printed,
     read,
     read_all,
@@ -108,6 +109,7 @@ def test_pictures_with_no_text(tmp_path):
 
 @pytest.mark.heavy
 def test_photographs_have_no_text():
+    """But for a sign or two in the scenery."""
     answers = read_all(shared("til/cv/images"))
     assert sum(len(answer["text"]) for answer in answers) <= 2 * len(answers)
 
@@ -183,6 +185,7 @@ def test_the_route_and_the_judge(tmp_path):
         reply = server.ask("/ocr", instances(file.getvalue(), b"no picture", file.getvalue())).json
         assert reply["predictions"] == [NOTICE, "", NOTICE]
         assert len(reply["errors"]) == 1
+        assert server.ask("/ocr", instances(huge_png())).json["predictions"] == [""]
         page = (tmp_path / "set/sample_0.jpg").read_bytes()
         assert server.ask("/ocr", instances(page, page, page)).status == 413
         verdict = hepta("judge", "ocr", tmp_path / "set", "--url", server.url, "--json")

@@ -105,6 +105,13 @@ def test_generated_pages_are_read(damage, tmp_path):
     assert accuracy("pages", tmp_path / "set", tmp_path)["cer"] < 0.005
 
 
+@pytest.mark.heavy
+def test_many_fonts_on_many_threads(tmp_path):
+    flags = ["-n", 64, "--layout", "any", "--damage", "none", "--threads", 8]
+    hepta("synth", "shreds", *flags, "--strips", 2, "-o", tmp_path)
+    assert len(list(tmp_path.glob("*/gt.txt"))) == 64
+
+
 def test_an_interrupted_generator_leaves_nothing(tmp_path):
     process = start("synth", "pages", "-n", 9999, "--threads", 1, "-o", tmp_path / "set")
     wait_until(lambda: any(tmp_path.glob("*/*.jpg")))

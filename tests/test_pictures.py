@@ -2,15 +2,13 @@
 
 import random
 import re
-import struct
 import subprocess
-import zlib
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from printing import NOTICE, printed, read_all, saved, two_columns, words_of
+from printing import NOTICE, huge_png, printed, read_all, saved, two_columns, words_of
 from support import hepta, json_lines, one_error, shared
 
 KINDS = ["jpg", "png", "tif", "webp", "gif", "bmp", "pdf"]
@@ -58,16 +56,6 @@ def test_pages_of_different_sizes_make_one_text(kind, tmp_path):
     answer = read_all(path)[0]
     assert answer["text"].splitlines() == texts
     assert len(answer["pages"]) == 3
-
-
-def huge_png():
-    def chunk(data):
-        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
-
-    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 40000, 40000, 8, 0, 0, 0, 0))
-    return (
-        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(bytes(99))) + chunk(b"IEND")
-    )
 
 
 def test_bad_files_are_named_and_the_batch_goes_on(tmp_path):
@@ -164,3 +152,14 @@ def test_documents_of_a_folder_replace_neither_inputs_nor_one_another(tmp_path):
     one_error(done, "a.pdf", "is there already")
     for name, source in made.items():
         assert source in subprocess.check_output(["pdftotext", tmp_path / name, "-"], text=True)
+
+
+def test_a_second_run_makes_only_the_documents_that_failed(tmp_path):
+    (tmp_path / "in").mkdir()
+    saved(printed(), tmp_path / "in/a.png")
+    (tmp_path / "in/b.png").write_bytes(b"no picture")
+    command = ["run", "pages", tmp_path / "in", "--format", "pdf", "-o", tmp_path / "out"]
+    one_error(hepta(*command, status=1), "b.png")
+    saved(printed(), tmp_path / "in/b.png")
+    assert "answered 1 of 2" in hepta(*command).stderr
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"a.pdf", "b.pdf"}

@@ -102,7 +102,7 @@ def test_the_route_the_judge_and_split(tmp_path):
         bad = [{"slices": s} for s in ([], ["AAAA"], [""])]
         reply = ask({"key": 0, "slices": slices}, *bad).json
         assert reply["predictions"] == [order, [], [], []] and len(reply["errors"]) == 3
-        assert ask({"slices": slices * 40}).status == 413
+        assert ask({"slices": slices * 40}).json["predictions"] == [[]]
         for malformed in ({}, {"slices": [1]}):
             assert ask(malformed).status == 400 and "slices" in ask(malformed).text
         verdict = hepta("judge", "shreds", tmp_path / "parts/test", "--url", server.url, "--json")

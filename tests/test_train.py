@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from printing import NOTICE, accuracy, printed, read, two_columns
+from printing import NOTICE, accuracy, font, printed, read, two_columns
 from support import BUILD, ROOT, hepta, one_error, start, wait_until
 
 pytestmark = pytest.mark.heavy
@@ -38,8 +38,6 @@ def test_the_networks_equal_the_recipes(name, precision, most, tmp_path, monkeyp
 
 def write_pages(folder, texts):
     """Pages of one line each, with hOCR from the positions of their words."""
-    from printing import font
-
     folder.mkdir()
     for i, text in enumerate(texts):
         printed(text).save(folder / f"sample_{i}.png")

@@ -175,8 +175,11 @@ bool output_put(output *o, size_t index, const digest *id, const char *name,
 
 bool output_finish(output *o, hepta_error *err)
 {
-    if (is_document(o->form))
-        return o->finished = true;
+    if (is_document(o->form)) {
+        /* After a failure the journal stays, so that the next run makes only what is missing. */
+        o->finished = o->journaled == o->count;
+        return true;
+    }
     /* The failure of a lone input does not replace an earlier answer with nothing. */
     if (o->journal && o->form == FORM_BARE && o->journaled == 0)
         return true;

@@ -1,4 +1,5 @@
-/* What pictures need of libvips: files, turning and blurring. All of it runs on the calling thread.
+/* What pictures need of libvips: files, turning and blurring. No call keeps more than one core
+ * busy.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
 
 #include <cairo-pdf.h>
 
+#include "kit/fonts.h"
 #include "media/imaging.h"
 
 enum { JPEG_QUALITY = 90, USUAL_DPI = 300, LEAST_DPI = 90 };
@@ -31,6 +32,7 @@ void pdf_close(pdf *p)
 {
     if (!p)
         return;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = fonts_lock();
     cairo_destroy(p->pen);
     cairo_surface_destroy(p->surface);
     g_free(p);
@@ -86,6 +88,7 @@ static bool fill_surface(cairo_surface_t *image, const picture *page, hepta_erro
 
 bool pdf_add_page(pdf *p, const picture *page, const sheet *s, hepta_error *err)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = fonts_lock();
     /* A file that does not know its resolution says 72 dpi or less. */
     double scale = 72 / (page->dpi >= LEAST_DPI ? page->dpi : USUAL_DPI);
     cairo_pdf_surface_set_size(p->surface, page->width * scale, page->height * scale);
@@ -116,6 +119,7 @@ bool pdf_add_page(pdf *p, const picture *page, const sheet *s, hepta_error *err)
 
 bool pdf_finish(pdf *p, hepta_error *err)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = fonts_lock();
     cairo_surface_finish(p->surface);
     return check(cairo_surface_status(p->surface), err);
 }

@@ -3,6 +3,7 @@
 #include <cairo.h>
 #include <math.h>
 
+#include "kit/fonts.h"
 #include "tasks/pages/prose.h"
 
 enum { TOP = 265, BOTTOM = 3280, MOST_WORDS = 64, CONTEST_FONTS = 3 };
@@ -249,6 +250,7 @@ static void set_page(press *p, press_layout layout, bool any_font)
 bool press_page(rng *r, press_layout layout, bool any_font, double degrees, picture *page,
                 sheet *truth, hepta_error *err)
 {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = fonts_lock();
     *page = (picture){0};
     *truth = sheet_new(PRESS_WIDTH, PRESS_HEIGHT);
     truth->degrees = degrees;

@@ -1,7 +1,5 @@
 /* The shreds task. An input is a folder of strips, or the route's instance: {"slices": [base64]}.
  */
-#include <math.h>
-
 #include "base/emit.h"
 #include "base/file.h"
 #include "tasks/pages/pages.h"
@@ -116,7 +114,7 @@ static bool answer_page(const shreds_work *work, const hepta_input *input, hepta
     p->most_pixels = options_number(work->settings, NULL, "max-picture") * 1e6;
     bool folder = input->path && g_file_test(input->path, G_FILE_TEST_IS_DIR);
     if (!(folder ? open_folder : open_instance)(p, input, &answer->error))
-        return false;
+        return fail_item(input, &answer->error);
     pool_run(work->threads, p->count, decode_strip, p);
     for (int i = 0; i < p->count; i++)
         if (!p->strips[i].pixels) {

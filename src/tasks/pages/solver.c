@@ -1,6 +1,4 @@
 /* From a file to its answer, page by page. */
-#include <math.h>
-
 #include "base/emit.h"
 #include "tasks/pages/hocr.h"
 #include "tasks/pages/pages.h"
@@ -31,7 +29,7 @@ static bool gather_page(reader *r, const hepta_input *input, picture_file *file,
     g_auto(picture) page = {0};
     g_auto(sheet) read = {0};
     if (!picture_file_read(file, number, 1, &page, err))
-        return false;
+        return fail_item(input, err);
     if (input->limit && (g->pixels += (double)page.width * page.height) > input->limit * 1e6)
         return fail(err, HEPTA_TOO_LARGE,
                     "%s: more than the limit of %.0f million pixels; send fewer pages at a time",
@@ -57,7 +55,7 @@ static bool answer_file(reader *r, const hepta_input *input, const hepta_feed *f
     g_autoptr(picture_file) file =
         picture_file_open(input, options_number(settings, NULL, "max-picture") * 1e6, err);
     if (!file)
-        return false;
+        return fail_item(input, err);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) pages = g_string_new("[");
     g_autoptr(GString) document = g_string_new(NULL);
@@ -102,6 +100,6 @@ void pages_solve(void *work, const hepta_feed *feed)
 double pages_measure(const hepta_input *input)
 {
     hepta_error ignored;
-    g_autoptr(picture_file) file = picture_file_open(input, INFINITY, &ignored);
+    g_autoptr(picture_file) file = picture_file_open(input, USUAL_MAX_PICTURE * 1e6, &ignored);
     return file ? picture_file_pixels(file) / 1e6 : 0;
 }
