@@ -4,7 +4,7 @@
 
 Needs torch and transformers, and no download. Networks are timed from inputs on the host to answers
 on the host, and single operations in runs of 20 on the card. For an operation, the last column is
-PyTorch's own kernels (cuBLAS, cuDNN, FlashAttention) replayed as a CUDA graph, with no Python.
+PyTorch's own kernels replayed as a CUDA graph, with no Python.
 """
 
 import argparse
@@ -26,7 +26,7 @@ Workload = dict[str, Any]
 
 CHAIN = 20
 DEVICE = "cuda"
-NETWORKS = {"whisper"}
+NETWORKS = {"whisper", "convnet"}
 
 
 def noise(*shape: int) -> torch.Tensor:
@@ -36,7 +36,7 @@ def noise(*shape: int) -> torch.Tensor:
 def linear(batch: int, sizes: list[int]) -> Pass:
     rows, inputs, outputs, norm, activation, residual = sizes[:6]
     layers = [torch.nn.LayerNorm(inputs)] * norm + [torch.nn.Linear(inputs, outputs)]
-    layers += {1: [torch.nn.GELU()], 3: [torch.nn.ReLU(inplace=True)]}.get(activation, [])
+    layers += {3: [torch.nn.ReLU(inplace=True)], 4: [torch.nn.GELU("tanh")]}.get(activation, [])
     net = torch.nn.Sequential(*layers).to(DEVICE).half()
     x, skip = noise(batch * rows, inputs), noise(batch * rows, outputs)
     return lambda: net(x).add_(skip) if residual else net(x)
@@ -101,18 +101,46 @@ def whisper(batch: int, sizes: list[int], compiled: bool = False) -> Pass:
     return run
 
 
+def convnet(batch: int, sizes: list[int], compiled: bool = False) -> Pass:
+    """The page reader's networks, with their norms folded in as hepta has them."""
+    height, width, outputs, blocks, *kernel = sizes[:6]
+    layers = [sizes[i : i + 7] for i in range(6, len(sizes), 7) if sizes[i]]
+    widths = [1] + [layer[0] for layer in layers]
+
+    def conv(*args: Any) -> Any:
+        return torch.nn.Conv2d(*args).to(DEVICE, torch.half, memory_format=torch.channels_last)
+
+    stem = [conv(c, n[0], n[1:3], n[3:5], n[5:7]) for c, n in zip(widths, layers, strict=False)]
+    same = (widths[-1], widths[-1], kernel, 1, [k // 2 for k in kernel])
+    pairs = [(conv(*same), conv(*same)) for _ in range(blocks)]
+    head = conv(widths[-1], outputs, 1)
+
+    def forward(x: torch.Tensor) -> torch.Tensor:
+        x = x.half().permute(0, 3, 1, 2)
+        for layer in stem:
+            x = layer(x).relu_()
+        for first, second in pairs:
+            x = x + second(first(x).relu_())
+        return head(x).permute(0, 2, 3, 1).float().contiguous()
+
+    net = compile_fully(forward) if compiled else forward
+    pixels = torch.rand(batch, height, width, 1)
+    found = forward(pixels.to(DEVICE)).cpu()
+    return lambda: found.copy_(net(pixels.to(DEVICE)))
+
+
 def compile_fully(function: Any) -> Any:
     return torch.compile(function, mode="reduce-overhead", dynamic=False)
 
 
 BUILDERS: dict[str, Callable[..., Pass]] = {
-    f.__name__: f for f in (linear, attention, convolve, whisper)
+    f.__name__: f for f in (linear, attention, convolve, whisper, convnet)
 }
 
 
 def median_us(run: Pass, chain: int = 1) -> float:
     times: list[float] = []
-    while len(times) < 9 and (len(times) < 3 or sum(times) < 1):
+    while len(times) < 15 and (len(times) < 3 or sum(times) < 1):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(chain):

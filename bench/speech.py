@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("--whisper-cpp", nargs=2, metavar=("WHISPER_SERVER", "GGML_FILE"))
     parser.add_argument("--footprint", action="store_true", help="also start-up time and memory")
     args = parser.parse_args()
-    model = ["--model", args.model]
+    model = ["--model", args.model, "--device", "cpu"]
 
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -26,8 +26,8 @@ def card(tmp_path, monkeypatch):
 
 
 def test_the_module_is_built_where_the_toolkit_is_and_hepta_needs_none_of_it():
-    if not shutil.which("nvcc"):
-        pytest.skip("there is no CUDA toolkit")
+    if not shutil.which("nvcc") or "HEPTA_CUDA:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("built without the CUDA toolkit")
     exported = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / MODULE], text=True)
     assert re.findall(r" (\w+)$", exported, re.MULTILINE) == ["hepta_cuda_module"]
     for binary in ("hepta", "libhepta.so"):

@@ -253,8 +253,10 @@ void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weigh
     assert(out.rows == in.rows && out.cols == weights->rows);
     assert(!fused.add.memory || same_shape(fused.add, out));
     assert(!fused.norm || fused.norm->gain.cols == in.cols);
-    if (live(s, out))
-        s->device->backend->linear(s, out, in, weights, fused);
+    if (!live(s, out))
+        return;
+    assert(out.memory != in.memory || out.offset != in.offset);
+    s->device->backend->linear(s, out, in, weights, fused);
 }
 
 nn_extent nn_slid(nn_sliding sliding, int height, int width)
@@ -304,7 +306,8 @@ void nn_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys
 void nn_attention_each(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
                        nn_tensor values, int heads, int sequences)
 {
-    assert(sequences > 0 && out.rows % sequences == 0 && keys.rows % sequences == 0);
+    assert(sequences > 0 && sequences <= UINT16_MAX);
+    assert(out.rows % sequences == 0 && keys.rows % sequences == 0);
     assert(same_shape(out, queries) && same_shape(keys, values) && keys.cols == queries.cols);
     assert(keys.rows > 0 && out.cols % (heads * NN_HEAD_STEP) == 0 &&
            out.cols / heads <= NN_HEAD_MOST);

@@ -122,7 +122,7 @@ typedef struct {
 } nn_fused;
 
 /* out = activation(norm(in) * weights' + bias) + add. In int8, a row's result does not depend on
- * the other rows. */
+ * the other rows. `out` must not overlap `in`. */
 void nn_linear(nn_stream *s, nn_tensor out, nn_tensor in, const nn_matrix *weights, nn_fused fused);
 
 /* The size of what comes of a picture of that size, which with its padding must hold the kernel. */
@@ -148,7 +148,7 @@ enum { NN_HEAD_STEP = 16, NN_HEAD_MOST = 128 };
 void nn_attention(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
                   int heads);
 
-/* The same within each of several sequences of one length, which lie end to end. */
+/* The same within each of up to 65,535 sequences of one length, which lie end to end. */
 void nn_attention_each(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
                        nn_tensor values, int heads, int sequences);
 

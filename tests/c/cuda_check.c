@@ -60,6 +60,12 @@ static bool report(const char *name, const double *errors)
     return ok;
 }
 
+static bool verdict(const char *claim, bool ok)
+{
+    printf("%-40s  %s\n", claim, ok ? "ok" : "FAILED");
+    return ok;
+}
+
 /* What fp16 cannot hold is an error, and never an answer. */
 static bool check_overflow(void)
 {
@@ -74,9 +80,34 @@ static bool check_overflow(void)
     nn_choose(t.s, &(nn_choice){0}, out, in, &(int){0});
     nn_check(t.s, &chosen);
     trial_finish(&t);
-    bool ok = downloaded.status == HEPTA_BAD_MODEL && chosen.status == HEPTA_BAD_MODEL;
-    printf("%-40s  %s\n", "overflow is reported", ok ? "ok" : "FAILED");
-    return ok;
+    return verdict("overflow is reported",
+                   downloaded.status == HEPTA_BAD_MODEL && chosen.status == HEPTA_BAD_MODEL);
+}
+
+/* Every finite fp16 comes back as it went, and a value between two of them as the nearer. Then the
+ * same for more than fits the pinned memory, in rows that do not lie end to end. */
+static bool check_transfers(void)
+{
+    enum { FINITE = 31 << 10, ROWS = 90, COLS = 2 * FINITE };
+    float *wanted = malloc(sizeof *wanted * COLS), *given = malloc(sizeof *given * ROWS * COLS);
+    for (int i = 0; i < ROWS * COLS; i++) {
+        int bits = i % FINITE, exponent = bits >> 10;
+        float step = ldexpf(i / FINITE % 2 ? -1 : 1, (exponent ? exponent : 1) - 25);
+        wanted[i % COLS] = step * (float)(bits % 1024 + (exponent ? 1024 : 0));
+        given[i] = wanted[i % COLS] + step * 0.24F * (float)(i / COLS % 4 - 1);
+    }
+    trial t = start_on_gpu(0, 0);
+    nn_tensor rows = nn_cols(nn_scratch(t.s, ROWS, COLS + 1), 1, COLS);
+    nn_upload(t.s, rows, given);
+    trial_record(&t, rows);
+    trial_finish(&t);
+    bool ok = true;
+    for (int i = 0; i < ROWS * COLS; i++)
+        ok &= t.results[i] == wanted[i % COLS];
+    free(t.results);
+    free(wanted);
+    free(given);
+    return verdict("transfers round to the nearest fp16", ok);
 }
 
 /* A row of a decoder's step has the same bits alone and among others. */
@@ -98,13 +129,13 @@ static bool check_company(void)
     for (int i = 0; i < WIDTH; i++)
         ok &= t.results[i] == t.results[WIDTH + i];
     free(t.results);
-    printf("%-40s  %s\n", "a row does not depend on the others", ok ? "ok" : "FAILED");
-    return ok;
+    return verdict("a row does not depend on the others", ok);
 }
 
 static bool check_small(int most_seeds)
 {
     bool ok = check_overflow();
+    ok &= check_transfers();
     ok &= check_company();
     for (const nn_case *c = nn_cases; c->name; c++) {
         double errors[PATHS] = {0};
@@ -157,6 +188,7 @@ static void time_all(int batch, const char *name)
         trial t = trial_start(hepta_cuda_module.backend, NN_INT8, 0, 0);
         double microseconds = workload_run(w, &t, batch, true);
         trial_finish(&t);
+        free(t.results);
         printf("{\"name\": \"%s\", \"kind\": \"%s\", \"batch\": %d, \"us\": %.1f, \"sizes\": [",
                w->name, w->kind, batch, microseconds);
         for (size_t i = 0; i < sizeof w->sizes / sizeof *w->sizes; i++)

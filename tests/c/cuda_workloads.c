@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "check.h"
+#include "nets/convnet.h"
 #include "nets/whisper.h"
 #include "random_weights.h"
 
@@ -11,10 +12,20 @@ const workload workloads[] = {
     /* bands, width, vocabulary, layers, heads, tokens to decode */
     {"whisper-small, a window and 64 tokens", "whisper", {80, 768, 51865, 12, 12, 64}},
     {"whisper-small, the encoder", "whisper", {80, 768, 51865, 12, 12, 0}},
+    /* height, width, outputs, blocks, their kernel; then for each layer of the stem its channels,
+     * kernel, stride and padding */
+    // clang-format off
+    {"page finder, 1152 x 880", "convnet", {1152, 880, 52, 4, 3, 3,
+        16, 4, 4, 2, 2, 1, 1,   48, 3, 3, 2, 2, 1, 1,   64, 3, 3, 1, 2, 1, 1,
+        96, 3, 3, 2, 2, 1, 1}},
+    {"line reader, 32 x 1024", "convnet", {32, 1024, 372, 6, 1, 3,
+        32, 4, 4, 2, 2, 1, 1,   64, 3, 3, 2, 2, 1, 1,   64, 3, 3, 1, 1, 1, 1,
+        96, 3, 3, 2, 1, 1, 1,   256, 4, 4, 4, 2, 0, 1}},
+    // clang-format on
     /* rows, inputs, outputs, norm, activation, residual */
     {"Whisper norm and QKV", "linear", {1500, 768, 2304, 1, NN_IDENTITY, 0}},
     {"SigLIP norm and QKV", "linear", {196, 768, 2304, 1, NN_IDENTITY, 0}},
-    {"SigLIP norm, up and GELU", "linear", {196, 768, 3072, 1, NN_GELU, 0}},
+    {"SigLIP norm, up and GELU", "linear", {196, 768, 3072, 1, NN_GELU_TANH, 0}},
     {"SigLIP down and residual", "linear", {196, 3072, 768, 0, NN_IDENTITY, 1}},
     {"DETR up and ReLU", "linear", {850, 256, 2048, 0, NN_RELU, 0}},
     /* queries, keys, heads, head width */
@@ -169,6 +180,33 @@ static void run_whisper(job *j)
     free(features);
 }
 
+/* From pixels on the host to outputs on the host. */
+static void run_convnet(job *j)
+{
+    const int height = j->sizes[0], width = j->sizes[1];
+    convnet_config config = {
+        .outputs = j->sizes[2], .blocks = j->sizes[3], .block_kernel = {j->sizes[4], j->sizes[5]}};
+    for (const int *n = j->sizes + 6; *n; n += 7) {
+        config.stem[config.stem_layers].channels = n[0];
+        config.stem[config.stem_layers++].sliding =
+            (nn_sliding){{n[1], n[2]}, {n[3], n[4]}, {n[5], n[6]}};
+    }
+    convnet net;
+    convnet_load(&net, &j->t->loader, &config, "net");
+    size_t count = (size_t)j->batch * height * width;
+    float *pixels = malloc(sizeof *pixels * count);
+    float *found = trial_extend(j->t, count / net.cell.height / net.cell.width * config.outputs);
+    random_fill(pixels, count, 1, 1);
+
+    j->chain = 1;
+    while (again(j)) {
+        nn_release(j->t->s, 0);
+        nn_tensor out = convnet_run(&net, j->t->s, pixels, j->batch, height, width);
+        nn_download(j->t->s, found, out);
+    }
+    free(pixels);
+}
+
 static int by_size(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -179,6 +217,7 @@ double workload_run(const workload *w, trial *t, int batch, bool timed)
     CHECK(batch > 0 && batch <= MOST_BATCH, "a batch is 1 to %d", MOST_BATCH);
     job j = {t, w->sizes, batch, timed, CHAIN};
     (strcmp(w->kind, "whisper") == 0     ? run_whisper
+     : strcmp(w->kind, "convnet") == 0   ? run_convnet
      : strcmp(w->kind, "linear") == 0    ? run_linear
      : strcmp(w->kind, "attention") == 0 ? run_attention
                                          : run_convolve)(&j);

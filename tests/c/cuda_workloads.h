@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     const char *kind; /* tells bench/cuda.py what to make of `sizes` */
-    int sizes[8];
+    int sizes[44];
 } workload;
 
 /* Ends with a NULL name. */

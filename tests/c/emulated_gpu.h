@@ -38,6 +38,10 @@ inline void await_inputs()
 {
 }
 
+inline void keep_in_registers(const char *&address)
+{
+}
+
 inline void prefetch(const void *address)
 {
 }

@@ -35,7 +35,7 @@ nn_tensor trial_fill(trial *t, nn_tensor tensor)
     return tensor;
 }
 
-static float *more_results(trial *t, size_t count)
+float *trial_extend(trial *t, size_t count)
 {
     float *grown = realloc(t->results, (t->count + count) * sizeof *grown);
     CHECK(grown, "out of memory");
@@ -46,7 +46,7 @@ static float *more_results(trial *t, size_t count)
 
 void trial_record(trial *t, nn_tensor result)
 {
-    nn_download(t->s, more_results(t, (size_t)result.rows * result.cols), result);
+    nn_download(t->s, trial_extend(t, (size_t)result.rows * result.cols), result);
 }
 
 double trial_error(const trial *found, const trial *wanted)
@@ -215,8 +215,8 @@ static void choose_case(trial *t)
     nn_choice choices[3] = {0};
     nn_choose(t->s, choices, scores, nn_make_tensor(&t->loader, masks, 2, cols), (int[]){1, 0, 1});
     for (int i = 0; i < 3; i++) {
-        *more_results(t, 1) = (float)(choices[i].index % 7);
-        *more_results(t, 1) = choices[i].log_probability;
+        *trial_extend(t, 1) = (float)(choices[i].index % 7);
+        *trial_extend(t, 1) = choices[i].log_probability;
     }
 }
 
@@ -231,7 +231,7 @@ static void mel_case(trial *t)
     random_fill(pcm, SAMPLES, 1, 1);
     for (int loud = 0; loud < 2; loud++) {
         mel_compute(&plan, t->s, pcm, SAMPLES, loud ? 100 : 1e-4F, FRAMES,
-                    more_results(t, mel_scratch(&plan, FRAMES)));
+                    trial_extend(t, mel_scratch(&plan, FRAMES)));
         t->count -= mel_scratch(&plan, FRAMES) - FRAMES * BANDS;
     }
 }

@@ -21,6 +21,8 @@ void trial_finish(trial *t);
 
 /* Fills `tensor` with random values within +-2. */
 nn_tensor trial_fill(trial *t, nn_tensor tensor);
+/* Room for `count` more results, until the next call. */
+float *trial_extend(trial *t, size_t count);
 void trial_record(trial *t, nn_tensor result);
 
 /* The size of the difference between two trials' results, relative to that of the second. */

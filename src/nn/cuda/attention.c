@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-enum { MOST_SEQUENCES = 65535 }; /* in the third dimension of a grid */
-
 size_t cuda_cache_bytes(const nn_device *device, const nn_cache *cache)
 {
     return device->element_bytes * cache->layers * 2 * cache->capacity * cache->heads *
@@ -20,9 +18,10 @@ static float scale_of(int width)
 static cuda_cached cached_of(const nn_stream *s, nn_tensor a, nn_tensor b, int heads,
                              cuda_view keys, cuda_view values)
 {
-    cuda_cached c = {
-        cuda_view_of(s, a), cuda_view_of(s, b),      keys,       values,
-        .heads = heads,     .width = a.cols / heads, .lanes = 1, .scale = scale_of(a.cols / heads)};
+    cuda_cached c = {cuda_view_of(s, a), cuda_view_of(s, b), keys, values, .heads = heads};
+    c.width = a.cols / heads;
+    c.scale = scale_of(c.width);
+    c.lanes = 1;
     while (c.lanes * PACK < c.width)
         c.lanes *= 2;
     return c;
@@ -101,14 +100,6 @@ static void attend_exactly(nn_stream *s, nn_tensor out, nn_tensor queries, nn_te
     }
 }
 
-static cuda_view from_sequence(nn_stream *s, nn_tensor t, int first, int count, int sequences,
-                               int spare)
-{
-    int each = t.rows / sequences;
-    t = nn_rows(t, first * each, count * each);
-    return spare < 0 ? cuda_view_of(s, t) : cuda_prepare(s, t, NULL, false, SPARE_INPUT + spare);
-}
-
 void cuda_attend(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys, nn_tensor values,
                  int heads, int sequences)
 {
@@ -116,21 +107,15 @@ void cuda_attend(nn_stream *s, nn_tensor out, nn_tensor queries, nn_tensor keys,
         attend_exactly(s, out, queries, keys, values, heads, sequences);
         return;
     }
-    cuda_attention a = {.query_count = out.rows / sequences,
-                        .key_count = keys.rows / sequences,
-                        .width = out.cols / heads,
+    cuda_attention a = {cuda_view_of(s, out), .query_count = out.rows / sequences,
+                        .key_count = keys.rows / sequences, .width = out.cols / heads,
                         .scale = scale_of(out.cols / heads)};
+    a.queries = cuda_prepare(s, queries, NULL, false, SPARE_INPUT);
+    a.keys = cuda_prepare(s, keys, NULL, false, SPARE_KEYS);
+    a.values = cuda_prepare(s, values, NULL, false, SPARE_VALUES);
     cuda_kernel_name name = KERNEL_ATTEND_32;
     while (cuda_kernel_at(s, name)->cols < a.width)
         name++;
-    for (int first = 0; first < sequences; first += MOST_SEQUENCES) {
-        int count = cuda_min(MOST_SEQUENCES, sequences - first);
-        a.out = from_sequence(s, out, first, count, sequences, -1);
-        a.queries = from_sequence(s, queries, first, count, sequences, 0);
-        a.keys = from_sequence(s, keys, first, count, sequences, 1);
-        a.values = from_sequence(s, values, first, count, sequences, 2);
-        cuda_enqueue(
-            s, name, &a, sizeof a,
-            (dim3){cuda_parts(a.query_count, cuda_kernel_at(s, name)->rows), heads, count});
-    }
+    int parts = cuda_parts(a.query_count, cuda_kernel_at(s, name)->rows);
+    cuda_enqueue(s, name, &a, sizeof a, (dim3){parts, heads, sequences});
 }

@@ -29,7 +29,7 @@ static bool describe(struct cudaDeviceProp *card, hepta_error *err)
 {
     cudaError_t status = cudaGetDeviceProperties(card, 0);
     if (status == cudaErrorInsufficientDriver)
-        return fail(err, HEPTA_NO_DEVICE, "the NVIDIA driver is too old for CUDA %d; update it",
+        return fail(err, HEPTA_NO_DEVICE, "CUDA %d needs a newer NVIDIA driver; install one",
                     CUDART_VERSION / 1000);
     if (status != cudaSuccess)
         return fail(err, HEPTA_NO_DEVICE, "%s; see what nvidia-smi says",

@@ -33,8 +33,10 @@ enum {
 
 /* What operations keep on the device for themselves. */
 typedef enum {
-    SPARE_INPUT, /* the first of three */
-    SPARE_PARTIAL = SPARE_INPUT + 3,
+    SPARE_INPUT,
+    SPARE_KEYS,
+    SPARE_VALUES,
+    SPARE_PARTIAL,
     SPARE_ARRIVALS,
     SPARE_BLAS,
     SPARES
@@ -57,11 +59,6 @@ typedef struct {
     void *blas;
 } cuda_stream;
 
-static inline int cuda_parts(int count, int size)
-{
-    return (count + size - 1) / size;
-}
-
 /* cuda.c */
 bool cuda_succeeded(hepta_error *err, cudaError_t status);
 /* At least `bytes`, kept between calls; NULL, and s->error, if there is no room. */
@@ -79,7 +76,7 @@ void *cuda_stage(nn_stream *s, size_t bytes, void **host);
 /* Where a command may write up to STAGING_RESULTS bytes for the host. */
 void *cuda_results(nn_stream *s);
 /* Waits for the queue, and returns the first `bytes` of the results on the host. */
-const void *cuda_collect(nn_stream *s, size_t bytes);
+void *cuda_collect(nn_stream *s, size_t bytes);
 void cuda_wait(nn_stream *s);
 
 /* blas.c */
@@ -88,7 +85,15 @@ enum { BLAS_WORKSPACE = 8 << 20 };
 bool cuda_blas_multiply(cuda_stream *q, const cuda_product *p);
 void cuda_blas_close(cuda_stream *q);
 
+/* transfer.c */
+/* To fp16, unless `wide`. */
+void cuda_encode(void *to, bool wide, const float *from, int count);
+void cuda_upload(nn_stream *s, nn_tensor t, const float *values);
+void cuda_download(nn_stream *s, float *values, nn_tensor t);
+void cuda_overflowed(nn_stream *s);
+
 /* rows.c */
+cuda_view cuda_view_at(void *data, int stride, bool wide);
 cuda_view cuda_view_of(const nn_stream *s, nn_tensor t);
 cuda_divisor cuda_divisor_of(int d);
 cuda_norm cuda_norm_of(const nn_stream *s, const nn_layer_norm *norm, cuda_view out, cuda_view in);
@@ -96,8 +101,8 @@ cuda_norm cuda_norm_of(const nn_stream *s, const nn_layer_norm *norm, cuda_view 
  * f32 if `wide`. It is copied to a spare only if need be. */
 cuda_view cuda_prepare(nn_stream *s, nn_tensor t, const nn_layer_norm *norm, bool wide,
                        cuda_spare spare);
-void cuda_upload(nn_stream *s, nn_tensor t, const float *values);
-void cuda_download(nn_stream *s, float *values, nn_tensor t);
+/* `room` may be 0, for `cols`. */
+void cuda_copy_rows(nn_stream *s, cuda_copy c);
 void cuda_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_norm *norm);
 void cuda_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int *ids, bool add);
 void cuda_choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor biases,
@@ -117,6 +122,16 @@ size_t cuda_cache_bytes(const nn_device *device, const nn_cache *cache);
 void cuda_remember(nn_stream *s, nn_tensor keys, nn_tensor values, int layer,
                    const nn_place *places);
 void cuda_recall(nn_stream *s, nn_tensor out, nn_tensor queries, int layer, const nn_place *places);
+
+static inline size_t cuda_element_bytes(bool wide)
+{
+    return wide ? sizeof(float) : sizeof(uint16_t);
+}
+
+static inline int cuda_parts(int count, int size)
+{
+    return (count + size - 1) / size;
+}
 
 static inline int cuda_min(int a, int b)
 {

@@ -38,6 +38,12 @@ DEVICE void fence()
     __threadfence();
 }
 
+/* Stops the compiler from working it out again wherever it is used. */
+DEVICE void keep_in_registers(const char *&address)
+{
+    asm("" : "+l"(address));
+}
+
 DEVICE void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
@@ -111,13 +117,14 @@ DEVICE void multiply_add(float *c, uint4 a, unsigned b0, unsigned b1)
 #endif
 }
 
-/* Copies to shared memory that run in the background, in groups. Turing has none. */
+/* Copies to shared memory that run in the background, in groups. Turing has none. Zeros are written
+ * without touching `from`. */
 #ifndef TURING
 DEVICE void copy_start(uint4 *to, const void *from, bool or_zeros)
 {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(
-                     (unsigned)__cvta_generic_to_shared(to)),
-                 "l"(from), "r"(or_zeros ? 0 : 16)
+    auto address = (unsigned)__cvta_generic_to_shared(to);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(or_zeros ? 0 : 16)
                  : "memory");
 }
 

@@ -55,6 +55,7 @@ typedef struct {
     nn_extent size, slid;
     nn_sliding sliding;
     cuda_divisor by_width, by_height; /* of `slid` */
+    cuda_divisor by_channels, by_kernel_width;
 } cuda_product;
 
 typedef struct {

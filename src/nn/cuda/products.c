@@ -4,7 +4,6 @@
  * the rows to DEPTH_STEP and their number to OUTPUT_STEP. A product in f32 is not padded. */
 #include "nn/cuda/cuda.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -35,25 +34,7 @@ static layout layout_of(const nn_stream *s, const nn_matrix *m)
 size_t cuda_packed_bytes(nn_stream *s, const nn_matrix *m)
 {
     layout l = layout_of(s, m);
-    return nn_round_up(m->rows, OUTPUT_STEP) * l.depth *
-           (l.wide ? sizeof(float) : sizeof(uint16_t));
-}
-
-typedef union {
-    float value;
-    uint32_t bits;
-} word;
-
-/* Rounds to the nearest fp16 by adding a power of two whose last place is that of the result. */
-static uint16_t half_of(float x)
-{
-    const uint32_t exponent = 0x7f800000, least = 113U << 23, too_large = 143U << 23;
-    uint32_t bits = (word){x}.bits, size = bits & INT32_MAX;
-    size = size < too_large ? size : too_large;
-    uint32_t power = size > least ? size & exponent : least;
-    word rounder = {.bits = power + (13U << 23)};
-    uint32_t steps = (word){(word){.bits = size}.value + rounder.value}.bits - rounder.bits;
-    return (bits >> 16 & 0x8000) | (((power - least) >> 13) + steps);
+    return nn_round_up(m->rows, OUTPUT_STEP) * l.depth * cuda_element_bytes(l.wide);
 }
 
 typedef struct {
@@ -70,13 +51,9 @@ static void pack_rows(void *context, int index, int worker)
     for (size_t r = (size_t)index * PACK_ROWS;
          r < (size_t)cuda_min(j->rows, (index + 1) * PACK_ROWS); r++)
         for (int tap = 0; tap < l.taps; tap++) {
-            const float *from = j->values + (r * l.taps + tap) * l.channels;
             size_t at = r * l.depth + (size_t)tap * l.room;
-            if (l.wide)
-                memcpy((float *)j->packed + at, from, sizeof *from * l.channels);
-            else
-                for (int c = 0; c < l.channels; c++)
-                    ((uint16_t *)j->packed)[at + c] = half_of(from[c]);
+            cuda_encode((char *)j->packed + at * cuda_element_bytes(l.wide), l.wide,
+                        j->values + (r * l.taps + tap) * l.channels, l.channels);
         }
 }
 
@@ -105,7 +82,9 @@ static cuda_product product_of(nn_stream *s, nn_tensor out, nn_extent size, cons
                           .slid = slid,
                           .sliding = conv->sliding,
                           .by_width = cuda_divisor_of(slid.width),
-                          .by_height = cuda_divisor_of(slid.height)};
+                          .by_height = cuda_divisor_of(slid.height),
+                          .by_channels = cuda_divisor_of(l.room),
+                          .by_kernel_width = cuda_divisor_of(conv->sliding.kernel.width)};
 }
 
 static int blocks_of(const nn_stream *s, cuda_kernel_name name, const cuda_product *p)

@@ -4,25 +4,43 @@
 
 #include "nn/cuda/rows.cuh"
 
-/* A NaN survives each of these, so that an overflow is noticed at the end. */
-DEVICE float conclude(const cuda_product &p, float x, float add)
+template <int N> DEVICE void add_to(float *x, const float *more)
 {
-    x += p.add_first ? add : 0;
-    x = p.activation == NN_RELU   ? (x < 0 ? 0 : x)
-        : p.activation == NN_GELU ? 0.5F * x * (1 + erff(x * 0.70710678F))
-        : p.activation == NN_GELU_TANH
-            ? x / (1 + power_of_two(x * (-2.3022082F - 0.10294324F * x * x)))
-        : p.activation == NN_SQUARE ? x * x
-                                    : x;
-    return x + (p.add_first ? 0 : add);
+    UNROLL
+    for (int i = 0; i < N; i++)
+        x[i] += more[i];
+}
+
+/* A NaN survives each activation, so that an overflow is noticed at the end. */
+template <int N> DEVICE void conclude(const cuda_product &p, float *x, const float *add)
+{
+    if (p.add_first)
+        add_to<N>(x, add);
+    if (p.activation == NN_RELU) {
+        UNROLL
+        for (int i = 0; i < N; i++)
+            x[i] = x[i] < 0 ? 0 : x[i];
+    } else if (p.activation == NN_GELU_TANH) {
+        UNROLL
+        for (int i = 0; i < N; i++)
+            x[i] /= (1 + power_of_two(x[i] * (-2.3022082F - 0.10294324F * x[i] * x[i])));
+    } else if (p.activation != NN_IDENTITY) {
+        UNROLL
+        for (int i = 0; i < N; i++)
+            x[i] *= p.activation == NN_GELU ? 0.5F + 0.5F * erff(x[i] * 0.70710678F) : x[i];
+    }
+    if (!p.add_first)
+        add_to<N>(x, add);
 }
 
 OUT_OF_LINE void finish_one(const cuda_product &p, int row, int col, float sum)
 {
-    if (row < p.rows && col < p.cols)
-        store(p.out, row, col,
-              conclude(p, sum + (p.bias.data ? load(p.bias, 0, col) : 0),
-                       p.add.data ? load(p.add, row, col) : 0));
+    if (row >= p.rows || col >= p.cols)
+        return;
+    const float add = p.add.data ? load(p.add, row, col) : 0;
+    sum += p.bias.data ? load(p.bias, 0, col) : 0;
+    conclude<1>(p, &sum, &add);
+    store(p.out, row, col, sum);
 }
 
 /* Where an output's window starts. */
@@ -40,26 +58,21 @@ struct window {
     }
 };
 
-/* A position within every window. */
+/* Where the kth input of a sum lies, from the start of any window. */
 struct tap {
-    int y, x, channel;
+    int pixel, y, x, channel;
 
-    METHOD void advance(const cuda_product &p, int elements)
+    static METHOD tap of(const cuda_product &p, int k)
     {
-        for (channel += elements; channel >= p.channels; channel -= p.channels)
-            if (++x == p.sliding.kernel.width) {
-                x = 0;
-                y++;
-            }
+        int index = divide(k, p.by_channels), y = divide(index, p.by_kernel_width);
+        int x = index - y * p.sliding.kernel.width;
+        return {y * p.size.width + x, y < p.sliding.kernel.height ? y : INT_MAX / 2, x,
+                k - index * p.channels};
     }
     METHOD bool inside(const cuda_product &p, const window &w) const
     {
-        return y < p.sliding.kernel.height && (unsigned)(w.y + y) < (unsigned)p.size.height &&
+        return (unsigned)(w.y + y) < (unsigned)p.size.height &&
                (unsigned)(w.x + x) < (unsigned)p.size.width;
-    }
-    METHOD int pixel(const cuda_product &p, const window &w) const
-    {
-        return w.pixel + y * p.size.width + x;
     }
 };
 
@@ -70,68 +83,90 @@ struct tap {
 template <int ROWS_, int COLS_, int DOWN, int ACROSS, int WANTED_STAGES> struct tiling {
     static constexpr int ROWS = ROWS_, COLS = COLS_, THREADS = DOWN * ACROSS * WARP;
     static constexpr int STAGES = stages_of(WANTED_STAGES);
-    static constexpr int PACKS = DEPTH_STEP / PACK, STAGE = (ROWS + COLS) * PACKS;
-    static constexpr int SHARED_BYTES = STAGES * STAGE * (int)sizeof(uint4);
+    static constexpr int PACKS = DEPTH_STEP / PACK, LINE = PACKS * (int)sizeof(uint4);
+    static constexpr int STAGE = (ROWS + COLS) * LINE, SHARED_BYTES = STAGES * STAGE;
     static constexpr int SWEEP = THREADS / PACKS; /* rows that the block copies at once */
     static constexpr int M = ROWS / DOWN / 16, N = COLS / ACROSS / 8; /* a warp's fragments */
 
+    /* All that does not change from step to step is worked out once, as the loop is otherwise bound
+     * by its arithmetic on addresses. */
     window windows[ROWS / SWEEP];
-    tap next;
+    const char *inputs[ROWS / SWEEP], *weights[COLS / SWEEP];
+    unsigned to, from_a, from_b; /* within a stage */
     conveyor<(ROWS + COLS) / SWEEP, STAGES> belt;
     float sums[M][N][4];
     int top, left;
 
     /* Packs are shuffled within a row, so that eight rows of one column lie in different banks. */
-    static METHOD uint4 *at(int step, int row, int pack)
+    static METHOD unsigned offset_of(unsigned row, unsigned pack)
     {
-        return shared_memory() + step % STAGES * STAGE + row * PACKS + (pack ^ row % PACKS);
+        return row * LINE + (pack ^ row % PACKS) * (unsigned)sizeof(uint4);
+    }
+
+    static METHOD uint4 *at(unsigned offset, int rows_on)
+    {
+        return (uint4 *)((char *)shared_memory() + offset) + rows_on * PACKS;
     }
 
     /* Outputs are dealt to a warp's fragments so that each thread ends with 2N neighbours. */
-    static METHOD int output_at(int row)
+    static METHOD int output_at(unsigned row)
     {
         return row / (8 * N) * (8 * N) + row % 8 / 2 * (2 * N) + row / 8 % N * 2 + row % 2;
     }
 
-    METHOD void fetch(const cuda_product &p, int step)
+    METHOD void begin(const cuda_product &p)
     {
-        const int row = threadIdx.x / PACKS, pack = threadIdx.x % PACKS;
+        const unsigned across = (p.cols + COLS - 1U) / COLS;
+        const unsigned warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
+        const unsigned row = threadIdx.x / PACKS, pack = threadIdx.x % PACKS;
+        top = blockIdx.x / across * ROWS;
+        left = blockIdx.x % across * COLS;
+        to = offset_of(row, pack);
+        from_a = offset_of(warp / ACROSS * M * 16 + lane % 16, lane / 16);
+        from_b = offset_of(ROWS + warp % ACROSS * N * 8 + lane / 16 * 8 + lane % 8, lane / 8 % 2);
         UNROLL
         for (int i = 0; i < ROWS / SWEEP; i++) {
-            bool inside = next.inside(p, windows[i]);
-            int64_t from = (int64_t)next.pixel(p, windows[i]) * p.in.stride + next.channel;
-            belt.start(i, at(step, row + i * SWEEP, pack), p.in.data + (inside ? 2 * from : 0),
-                       !inside);
+            windows[i] = window::of(p, top + row + i * SWEEP);
+            inputs[i] = p.in.data + (int64_t)windows[i].pixel * p.in.stride * 2;
+            keep_in_registers(inputs[i]);
         }
         UNROLL
         for (int i = 0; i < COLS / SWEEP; i++) {
             int64_t output = min(left + output_at(row + i * SWEEP), p.cols - 1);
-            belt.start(ROWS / SWEEP + i, at(step, ROWS + row + i * SWEEP, pack),
-                       (const uint4 *)p.weights + output * (p.depth / PACK) + step * PACKS + pack,
-                       false);
+            weights[i] = (const char *)p.weights + (output * p.depth + pack * PACK) * 2;
+            keep_in_registers(weights[i]);
         }
-        next.advance(p, DEPTH_STEP);
     }
 
-    METHOD void multiply(int step)
+    METHOD void fetch(const cuda_product &p, int step, unsigned stage)
     {
-        const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
-        const int a_row = warp / ACROSS * M * 16 + lane % 16;
-        const int b_row = ROWS + warp % ACROSS * N * 8 + lane / 16 * 8 + lane % 8;
+        const tap t = tap::of(p, step * DEPTH_STEP + threadIdx.x % PACKS * PACK);
+        const int64_t along = ((int64_t)t.pixel * p.in.stride + t.channel) * 2;
         UNROLL
-        for (int pack = 0; pack < PACKS; pack += 2) {
-            uint4 b[N / 2];
+        for (int i = 0; i < ROWS / SWEEP; i++)
+            belt.start(i, at(stage + to, i * SWEEP), inputs[i] + along, !t.inside(p, windows[i]));
+        UNROLL
+        for (int i = 0; i < COLS / SWEEP; i++)
+            belt.start(ROWS / SWEEP + i, at(stage + to, ROWS + i * SWEEP), weights[i] + step * LINE,
+                       false);
+    }
+
+    METHOD void multiply(unsigned stage)
+    {
+        UNROLL
+        for (unsigned k = 0; k < LINE; k += 2 * sizeof(uint4)) {
+            uint4 a[M], b[N / 2];
             UNROLL
             for (int n = 0; n < N / 2; n++)
-                b[n] = load_matrices<false>(at(step, b_row + n * 16, pack + lane / 8 % 2));
+                b[n] = load_matrices<false>(at(stage + (from_b ^ k), n * 16));
             UNROLL
-            for (int m = 0; m < M; m++) {
-                uint4 a = load_matrices<false>(at(step, a_row + m * 16, pack + lane / 16));
-                UNROLL
-                for (int n = 0; n < N / 2; n++) {
-                    multiply_add(sums[m][2 * n], a, b[n].x, b[n].y);
-                    multiply_add(sums[m][2 * n + 1], a, b[n].z, b[n].w);
-                }
+            for (int m = 0; m < M; m++)
+                a[m] = load_matrices<false>(at(stage + (from_a ^ k), m * 16));
+            UNROLL
+            for (int i = 0; i < M * N / 2; i++) {
+                const int m = i / (N / 2), n = i % (N / 2);
+                multiply_add(sums[m][2 * n], a[m], b[n].x, b[n].y);
+                multiply_add(sums[m][2 * n + 1], a[m], b[n].z, b[n].w);
             }
         }
     }
@@ -165,11 +200,12 @@ template <int ROWS_, int COLS_, int DOWN, int ACROSS, int WANTED_STAGES> struct 
                 adds[r] = load_halves<2 * N>(p.add, row + r * 8, col);
         UNROLL
         for (int r = 0; r < 2 * M; r++) {
-            float x[2 * N];
-            adds[r].unpack(x);
+            float x[2 * N], add[2 * N];
+            adds[r].unpack(add);
             UNROLL
             for (int i = 0; i < 2 * N; i++)
-                x[i] = conclude(p, sum_at(r, i) + bias[i], x[i]);
+                x[i] = sum_at(r, i) + bias[i];
+            conclude<2 * N>(p, x, add);
             if (row + r * 8 < p.rows)
                 *(halves<2 * N> *)address_of(p.out, row + r * 8, col) = halves<2 * N>::of(x);
         }
@@ -179,27 +215,25 @@ template <int ROWS_, int COLS_, int DOWN, int ACROSS, int WANTED_STAGES> struct 
 template <typename T> KERNEL(T::THREADS, multiply_tiles)
 {
     const cuda_product &p = arguments.product;
-    const int across = (p.cols + T::COLS - 1) / T::COLS, steps = p.depth / DEPTH_STEP;
+    const int steps = p.depth / DEPTH_STEP;
     T t = {};
-    t.top = blockIdx.x / across * T::ROWS;
-    t.left = blockIdx.x % across * T::COLS;
-    UNROLL
-    for (int i = 0; i < T::ROWS / T::SWEEP; i++)
-        t.windows[i] = window::of(p, t.top + threadIdx.x / T::PACKS + i * T::SWEEP);
-    t.next.advance(p, threadIdx.x % T::PACKS * PACK);
+    t.begin(p);
     await_inputs();
 
     for (int step = 0; step < T::STAGES - 1; step++) {
         if (step < steps)
-            t.fetch(p, step);
+            t.fetch(p, step, step * T::STAGE);
         t.belt.end_stage(step < steps);
     }
-    for (int step = 0, ahead = T::STAGES - 1; step < steps; step++, ahead++) {
+    unsigned stage = 0, spent = T::SHARED_BYTES - T::STAGE;
+    for (int ahead = T::STAGES - 1; ahead < steps + T::STAGES - 1; ahead++) {
         t.belt.await_oldest();
         if (ahead < steps)
-            t.fetch(p, ahead);
-        t.multiply(step);
+            t.fetch(p, ahead, spent);
+        t.multiply(stage);
         t.belt.end_stage(ahead < steps);
+        spent = stage;
+        stage = stage == T::SHARED_BYTES - T::STAGE ? 0 : stage + T::STAGE;
     }
     t.finish(p);
 }
@@ -293,17 +327,15 @@ KERNEL(EXACT_SIDE *EXACT_SIDE, multiply_exactly)
     UNROLL
     for (int i = 0; i < EXACT_EACH; i++)
         windows[i] = window::of(p, top + y + i * EXACT_SIDE);
-    tap next = {};
-    next.advance(p, x);
     await_inputs();
 
     float sums[EXACT_EACH][EXACT_EACH] = {};
-    for (int first = 0; first < p.depth; first += EXACT_SIDE, next.advance(p, EXACT_SIDE)) {
+    for (int first = 0; first < p.depth; first += EXACT_SIDE) {
+        const tap t = tap::of(p, first + x);
         UNROLL
         for (int i = 0, r = y; i < EXACT_EACH; i++, r += EXACT_SIDE) {
-            a[r][x] = next.inside(p, windows[i])
-                          ? load(p.in, next.pixel(p, windows[i]), next.channel)
-                          : 0;
+            a[r][x] =
+                t.inside(p, windows[i]) ? load(p.in, windows[i].pixel + t.pixel, t.channel) : 0;
             b[r][x] = left + r < p.cols && first + x < p.depth
                           ? ((const float *)p.weights)[(int64_t)(left + r) * p.depth + first + x]
                           : 0;

@@ -174,7 +174,7 @@ void *cuda_results(nn_stream *s)
     return ((cuda_stream *)s->state)->mirror + STAGING_BYTES - STAGING_RESULTS;
 }
 
-const void *cuda_collect(nn_stream *s, size_t bytes)
+void *cuda_collect(nn_stream *s, size_t bytes)
 {
     cuda_stream *q = s->state;
     char *host = q->pinned + STAGING_BYTES - STAGING_RESULTS;

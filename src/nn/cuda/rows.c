@@ -1,4 +1,4 @@
-/* Views, transfers, and the operations that go row by row. */
+/* Views, and the operations that go row by row. */
 #include "nn/cuda/cuda.h"
 
 #include <math.h>
@@ -6,15 +6,17 @@
 
 enum { SHORT_CHOICE = 1024 };
 
-static cuda_view view_at(void *data, int stride, bool wide)
+cuda_view cuda_view_at(void *data, int stride, bool wide)
 {
-    return (cuda_view){data, stride, wide, ((uintptr_t)data | stride * (wide ? 4 : 2)) % 16 == 0};
+    return (cuda_view){data, stride, wide,
+                       ((uintptr_t)data | stride * cuda_element_bytes(wide)) % 16 == 0};
 }
 
 cuda_view cuda_view_of(const nn_stream *s, nn_tensor t)
 {
     bool wide = t.exact || cuda_is_wide(s);
-    return t.memory ? view_at((char *)t.memory + t.offset * (wide ? 4 : 2), t.stride, wide)
+    return t.memory ? cuda_view_at((char *)t.memory + t.offset * cuda_element_bytes(wide), t.stride,
+                                   wide)
                     : (cuda_view){0};
 }
 
@@ -39,7 +41,7 @@ cuda_norm cuda_norm_of(const nn_stream *s, const nn_layer_norm *norm, cuda_view 
     return n;
 }
 
-static void copy(nn_stream *s, cuda_copy c)
+void cuda_copy_rows(nn_stream *s, cuda_copy c)
 {
     c.room = c.room ? c.room : c.cols;
     c.packs = cuda_parts(c.room, PACK);
@@ -58,12 +60,12 @@ cuda_view cuda_prepare(nn_stream *s, nn_tensor t, const nn_layer_norm *norm, boo
     if (!norm && (wide || (is_packed(in) && t.cols % PACK == 0)))
         return in;
     int room = (int)nn_round_up(t.cols, PACK);
-    cuda_view out =
-        view_at(cuda_reserve(s, spare, (size_t)t.rows * room * (wide ? 4 : 2)), room, wide);
+    cuda_view out = cuda_view_at(
+        cuda_reserve(s, spare, (size_t)t.rows * room * cuda_element_bytes(wide)), room, wide);
     cuda_copy c = {out, in, .rows = t.rows, .cols = t.cols, .room = room};
     if (norm)
         c.norm = cuda_norm_of(s, norm, out, in);
-    copy(s, c);
+    cuda_copy_rows(s, c);
     return out;
 }
 
@@ -71,65 +73,7 @@ void cuda_normalise(nn_stream *s, nn_tensor out, nn_tensor in, const nn_layer_no
 {
     cuda_copy c = {cuda_view_of(s, out), cuda_view_of(s, in), .rows = in.rows, .cols = in.cols};
     c.norm = cuda_norm_of(s, norm, c.out, c.in);
-    copy(s, c);
-}
-
-/* The part of `t` that follows its first `done` elements: whole rows, or a part of one, with no
- * more than `most` elements. Rows that lie end to end count as one. */
-static nn_tensor piece_of(nn_tensor t, size_t done, size_t most)
-{
-    bool whole = t.stride == t.cols;
-    size_t cols = whole ? (size_t)t.rows * t.cols : (size_t)t.cols, row = done / cols,
-           col = done % cols;
-    t.offset += row * t.stride + col;
-    t.rows = whole || cols > most ? 1 : cuda_min(t.rows - (int)row, (int)(most / cols));
-    t.cols = (int)(cols - col < most ? cols - col : most);
-    t.stride = t.rows > 1 ? t.stride : 0;
-    return t;
-}
-
-void cuda_upload(nn_stream *s, nn_tensor t, const float *values)
-{
-    size_t most = values ? STAGING_PIECE / sizeof *values : 1 << 30;
-    for (size_t done = 0, count; done < (size_t)t.rows * t.cols; done += count) {
-        nn_tensor piece = piece_of(t, done, most);
-        cuda_copy c = {cuda_view_of(s, piece), .rows = piece.rows, .cols = piece.cols};
-        count = (size_t)piece.rows * piece.cols;
-        if (values) {
-            void *host;
-            c.in = view_at(cuda_stage(s, count * sizeof *values, &host), piece.cols, true);
-            memcpy(host, values + done, count * sizeof *values);
-        }
-        copy(s, c);
-    }
-}
-
-static void overflowed(nn_stream *s)
-{
-    error_set(&s->error, HEPTA_BAD_MODEL,
-              "the model's numbers outgrew the GPU's 16 bits; use --precision f32 or --device cpu");
-}
-
-static bool copy_finite(float *restrict to, const float *restrict from, size_t count)
-{
-    int finite = 1;
-    for (size_t i = 0; i < count; i++)
-        finite &= fabsf(to[i] = from[i]) < INFINITY;
-    return finite;
-}
-
-void cuda_download(nn_stream *s, float *values, nn_tensor t)
-{
-    for (size_t done = 0, count; done < (size_t)t.rows * t.cols && !nn_failed(s); done += count) {
-        nn_tensor piece = piece_of(t, done, STAGING_RESULTS / sizeof *values);
-        count = (size_t)piece.rows * piece.cols;
-        copy(s, (cuda_copy){view_at(cuda_results(s), piece.cols, true), cuda_view_of(s, piece),
-                            .rows = piece.rows, .cols = piece.cols});
-        const float *found = cuda_collect(s, count * sizeof *values);
-        if (!nn_failed(s) && !copy_finite(values + done, found, count) && !cuda_is_wide(s) &&
-            !t.exact)
-            overflowed(s);
-    }
+    cuda_copy_rows(s, c);
 }
 
 static const int *stage_indices(nn_stream *s, const int *indices, int count)
@@ -145,11 +89,12 @@ void cuda_lookup(nn_stream *s, nn_tensor out, const nn_matrix *table, const int 
     for (int first = 0; first < out.rows; first += STAGING_ROWS) {
         int rows = cuda_min(STAGING_ROWS, out.rows - first);
         cuda_view to = cuda_view_of(s, nn_rows(out, first, rows));
-        copy(s, (cuda_copy){to,
-                            view_at(table->packed, (int)nn_round_up(table->cols, DEPTH_STEP),
-                                    cuda_is_wide(s)),
-                            add ? to : (cuda_view){0}, stage_indices(s, ids + first, rows),
-                            .rows = rows, .cols = out.cols});
+        cuda_copy_rows(
+            s, (cuda_copy){to,
+                           cuda_view_at(table->packed, (int)nn_round_up(table->cols, DEPTH_STEP),
+                                        cuda_is_wide(s)),
+                           add ? to : (cuda_view){0}, stage_indices(s, ids + first, rows),
+                           .rows = rows, .cols = out.cols});
     }
 }
 
@@ -167,6 +112,6 @@ void cuda_choose(nn_stream *s, nn_choice *choices, nn_tensor scores, nn_tensor b
         const nn_choice *found = cuda_collect(s, rows * sizeof *found);
         for (int r = 0; r < rows && !nn_failed(s); r++)
             if (isnan((choices[first + r] = found[r]).log_probability) && !cuda_is_wide(s))
-                overflowed(s);
+                cuda_overflowed(s);
     }
 }
