@@ -20,8 +20,8 @@ class Games:
     def play(self, rounds: int, *words: str) -> Any:
         return json.loads(subprocess.check_output([*self.command, "--rounds", str(rounds), *words]))
 
-    def score(self, rounds: int, *words: str) -> str:
-        first = self.play(rounds, *words)["players"][0]
+    def score(self, rounds: int, *words: str, seat: int = 0) -> str:
+        first = self.play(rounds, *words)["players"][seat]
         return (
             f"{first['score']:.3f} +- {first['interval'][1] - first['score']:.3f} "
             f"(scout {first['scout']['points']:.1f}, guard {first['guard']['points']:.1f})"
@@ -54,7 +54,8 @@ def measure_hepta(games: Games, rounds: int) -> None:
     show("rival's scout against three rivals", games.as_scout(rounds, *["rival"] * 4))
     show("hepta against random", games.score(rounds, "hepta"))
     show("the same, on the Novice map", games.score(rounds, "hepta", "--track", "novice"))
-    show("the same, with --remember", games.score(rounds, "hepta", "--remember"))
+    last = ["random", "random", "random", "hepta", "--remember"]
+    show("hepta last, with --remember", games.score(rounds // 2, *last, seat=3))
     show("hepta against three rivals", games.score(rounds // 2, "hepta", *["rival"] * 3))
     show("hepta's scout against three rivals", games.as_scout(rounds // 2, "hepta", *["rival"] * 3))
     for guard in ("rival", "hepta"):

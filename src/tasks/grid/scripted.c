@@ -70,13 +70,20 @@ static int flee(scripted *p, int pose)
     return descend(&p->atlas, pose, costs);
 }
 
-/* Goes for the most points an action. */
+static int points_at(const scripted *p, int cell)
+{
+    return p->atlas.items[cell] == ITEM_UNSEEN ? 2 : item_points(p->atlas.items[cell]);
+}
+
+/* Goes for the most points an action, counting a little of what lies next to a cell. */
 static int collect(scripted *p, int pose, bool wary)
 {
     int best = cell_of(pose);
     float most = 0;
     for (int cell = 0; cell < CELLS; cell++) {
-        int points = p->atlas.items[cell] == ITEM_UNSEEN ? 1 : item_points(p->atlas.items[cell]);
+        int points = points_at(p, cell) * 8;
+        for (int d = 0; points && d < 4; d++)
+            points += p->atlas.open[cell] >> d & 1 ? points_at(p, cell + stride_of(d)) : 0;
         int near = abs(cell / SIDE - cell_of(pose) / SIDE) + abs(cell % SIDE - pose % SIDE);
         if (near == 0 || (float)points <= most * (float)near || (wary && lead_at(p, cell) <= near))
             continue;
