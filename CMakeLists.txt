@@ -41,12 +41,13 @@ find_package(simdjson REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libcrypto libcurl>=7.85
                   libavformat>=59.27 libavcodec libavutil libswresample zlib)
+find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(HTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.75)
 include(cmake/oneDNN.cmake)
 
 # The networks: nn and the forward passes, which need only the C library and a back end.
 file(GLOB networks CONFIGURE_DEPENDS src/base/error.c src/base/pool.c src/nn/nn.c src/nn/load.c
-     src/nn/cpu/*.c src/nets/mel.c src/nets/whisper.c)
+     src/nn/cpu/*.c src/nets/mel.c src/nets/siglip.c src/nets/whisper.c)
 set(kernels "${PROJECT_SOURCE_DIR}/src/nn/cpu/kernels.c")
 list(REMOVE_ITEM networks ${kernels})
 add_library(hepta_networks STATIC ${networks})
@@ -71,7 +72,7 @@ file(GLOB core CONFIGURE_DEPENDS src/base/*.c src/base/*.cpp src/media/*.c src/h
 list(REMOVE_ITEM core ${networks})
 add_library(hepta_core OBJECT ${core})
 target_link_libraries(hepta_core PUBLIC hepta_networks PkgConfig::CORE simdjson::simdjson
-                      ${UNISTRING_LIBRARY})
+                      ${UNISTRING_LIBRARY} ${CSV_LIBRARY})
 
 # Adds a text file to a target, as the C string `symbol`.
 function(embed_file target symbol path)
@@ -86,7 +87,7 @@ embed_file(hepta_core grid_viewer_html ${PROJECT_SOURCE_DIR}/src/tasks/grid/view
 add_library(hepta SHARED)
 target_link_libraries(hepta PRIVATE hepta_core)
 target_link_options(hepta PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-set_target_properties(hepta PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(hepta PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 
 file(GLOB program CONFIGURE_DEPENDS src/report/*.c src/server/*.c src/contest/*.c src/cli/*.c)
 add_executable(hepta_program ${program})

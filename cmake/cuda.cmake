@@ -53,7 +53,8 @@ if(NOT HEPTA_TESTS)
   return()
 endif()
 
-add_library(cuda_checks OBJECT tests/c/cuda_check.c tests/c/cuda_workloads.c src/nets/convnet.c)
+add_library(cuda_checks OBJECT tests/c/cuda_check.c tests/c/cuda_workloads.c src/nets/convnet.c
+            src/nets/siglip.c)
 add_executable(cuda_check)
 target_link_libraries(cuda_check PRIVATE cuda_checks cuda_host cuda_device test_support)
 add_test(NAME cuda COMMAND cuda_check small)

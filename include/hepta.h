@@ -1,4 +1,4 @@
-/* libhepta: solve and score AI-contest tasks.
+/* libhepta: solve, score and simulate AI-contest tasks.
  *
  *     hepta_error err;
  *     const hepta_task *task = hepta_task_find("speech", &err);
@@ -29,7 +29,7 @@
 extern "C" {
 #endif
 
-#define HEPTA_VERSION "0.1.0"
+#define HEPTA_VERSION "0.2.0"
 #define HEPTA_API __attribute__((visibility("default")))
 
 /* The version of the library in use, which may be newer than HEPTA_VERSION. */
@@ -118,6 +118,8 @@ typedef struct {
     const hepta_option *game_options; /* for hepta_play; NULL unless the task is a game */
     /* Of hepta_synth and hepta_train; NULL if the task has no such thing. */
     const hepta_option *synth_options, *train_options;
+    /* If not NULL, a submission is CSV with this header: an item's name, then its prediction. */
+    const char *submission_header;
 } hepta_task;
 
 /* The tasks in turn, from index 0; NULL after the last. */
@@ -242,6 +244,10 @@ HEPTA_API bool hepta_dataset_demo(const hepta_task *task, const char *folder, he
 HEPTA_API bool hepta_synth(const hepta_task *task, const char *folder,
                            const hepta_setting *settings, const hepta_progress *progress,
                            hepta_error *err);
+
+/* A file that a trained model's folder may hold: a JSON object with the figures of its training,
+ * and a "summary" of them for people. */
+#define HEPTA_TRAINING_REPORT "training.json"
 
 /* Adapts the task's model to a data set. `folder` must be new or empty, and appears whole; it is
  * then a value for the "model" option. */

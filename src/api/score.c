@@ -34,16 +34,48 @@ static bool check_submission(const hepta_dataset *truth, const char *name, json 
     return true;
 }
 
+/* A task whose submission is CSV takes the list in JSON too. */
+static json_doc *parse_submission(const hepta_dataset *truth, const char *name, const void *bytes,
+                                  size_t size, GPtrArray *warnings, hepta_error *err)
+{
+    g_autoptr(GString) source = text_decode(name, bytes, size, err);
+    if (!source)
+        return NULL;
+    json_doc *doc = json_parse(source->str, source->len, err);
+    if (doc || !truth->task->data->read_table) {
+        if (!doc)
+            error_prefix(err, "%s", name);
+        return doc;
+    }
+    g_autoptr(GString) list = truth->task->data->read_table(truth, name, source, warnings, err);
+    return list ? json_parse(list->str, list->len, err) : NULL;
+}
+
+static void report_warnings(const GPtrArray *warnings, GString *data, GString *text)
+{
+    enum { SHOWN = 10 };
+    emit_open(data, "warnings", '[');
+    for (guint i = 0; i < warnings->len; i++) {
+        emit_string(data, NULL, warnings->pdata[i]);
+        if (i >= SHOWN)
+            continue;
+        g_string_append(text, i ? "  " : "\nwarnings:\n  ");
+        text_append_line(text, warnings->pdata[i]);
+        g_string_append_c(text, '\n');
+    }
+    emit_close(data, ']');
+    if (warnings->len > SHOWN)
+        g_string_append_printf(text, "  and %u more, which --json lists\n", warnings->len - SHOWN);
+}
+
 bool hepta_score(const hepta_dataset *truth, const char *name, const void *submission, size_t size,
                  size_t worst, hepta_report *report, hepta_error *err)
 {
     *report = (hepta_report){0};
-    g_autoptr(GString) source = text_decode(name, submission, size, err);
-    if (!source)
-        return false;
-    g_autoptr(json_doc) doc = json_parse(source->str, source->len, err);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(json_doc) doc = parse_submission(truth, name, submission, size, warnings, err);
     if (!doc)
-        return fail_within(err, "%s", name);
+        return false;
     /* A server's reply and a saved result hold the list under this key. */
     json predictions = json_root(doc);
     if (predictions.kind == JSON_OBJECT)
@@ -54,6 +86,12 @@ bool hepta_score(const hepta_dataset *truth, const char *name, const void *submi
     g_autoptr(GString) breakdown = g_string_new("{");
     GString *data = g_string_new("{"), *text = g_string_new(NULL);
     report->accuracy = truth->task->data->score(truth, predictions, worst, breakdown, text);
+    if (truth->task->data->review) {
+        json_each (prediction, predictions)
+            truth->task->data->review(dataset_at(truth, prediction.index), prediction.value,
+                                      warnings);
+        report_warnings(warnings, breakdown, text);
+    }
     emit_close(breakdown, '}');
     emit_string(data, "task", truth->task->about.name);
     emit_number(data, "accuracy", report->accuracy);

@@ -3,8 +3,10 @@
 #include "tasks/grid/grid.h"
 #include "tasks/pages/pages.h"
 #include "tasks/speech/speech.h"
+#include "tasks/words/words.h"
 
-static const task *const table[] = {&speech_task, &pages_task, &grid_task, &shreds_task};
+static const task *const table[] = {&speech_task, &pages_task, &grid_task, &shreds_task,
+                                    &words_task};
 
 const char *hepta_version(void)
 {

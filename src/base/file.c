@@ -1,8 +1,10 @@
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -178,6 +180,16 @@ bool path_stays_inside(const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
     return *path && *path != '/' && !g_strv_contains((const char *const *)parts, "..");
+}
+
+char *folder_of_hepta(void)
+{
+    static const char marker;
+    Dl_info info;
+    struct link_map *map = NULL;
+    bool library = dladdr1(&marker, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
+    g_autofree char *file = realpath(library ? map->l_name : "/proc/self/exe", NULL);
+    return g_path_get_dirname(file ? file : "/");
 }
 
 bool folder_is_free(const char *folder)

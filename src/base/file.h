@@ -42,6 +42,9 @@ bool file_has_extension(const char *name, const char *const *extensions);
 /* Whether a relative path stays inside the folder that it is relative to. */
 bool path_stays_inside(const char *path);
 
+/* The folder of the program or library that holds this code, with links followed. g_free it. */
+char *folder_of_hepta(void);
+
 /* Whether it is absent or empty. */
 bool folder_is_free(const char *folder);
 bool folder_make(const char *path, hepta_error *err);

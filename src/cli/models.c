@@ -47,11 +47,31 @@ static bool list(bool json, hepta_error *err)
     return terminal_print(out->str, err);
 }
 
+/* Only a task knows which files its models need, and it refuses one of another kind by its config.
+ * So each is asked in turn, unless one pins the name. */
+static char *locate(const char *name, hepta_model_action action, hepta_error *err)
+{
+    const hepta_task *task;
+    const hepta_known_model *m;
+    for (size_t t = 0; (task = hepta_task_at(t)); t++)
+        for (size_t i = 0; (m = hepta_known_model_at(task, i)); i++)
+            if (g_str_equal(m->name, name))
+                return hepta_model_locate(task, name, action, &terminal_progress, err);
+    for (size_t t = 0; (task = hepta_task_at(t)); t++) {
+        if (!hepta_known_model_at(task, 0))
+            continue;
+        char *folder = hepta_model_locate(task, name, action, &terminal_progress, err);
+        if (folder || !strstr(err->message, "model_type is"))
+            return folder;
+    }
+    return NULL;
+}
+
 /* Reports its own failure, so that the other models still have their turn. */
-static bool act(const hepta_task *task, const char *name, hepta_model_action action, bool json)
+static bool act(const char *name, hepta_model_action action, bool json)
 {
     hepta_error err;
-    g_autofree char *folder = hepta_model_locate(task, name, action, &terminal_progress, &err);
+    g_autofree char *folder = locate(name, action, &err);
     g_autoptr(GString) out = g_string_new(NULL);
     if (json) {
         emit_open(out, NULL, '{');
@@ -78,21 +98,9 @@ static bool act_on_all(hepta_model_action action, bool json)
             hepta_error err = {0};
             hepta_free(hepta_model_locate(task, m->name, HEPTA_MODEL_FIND, NULL, &err));
             if (action == HEPTA_MODEL_FETCH ? i == 0 : err.status != HEPTA_NO_MODEL)
-                ok &= act(task, m->name, action, json);
+                ok &= act(m->name, action, json);
         }
     return ok;
-}
-
-/* The task that pins `name`; else the first, as only the task knows which files a model needs. */
-static const hepta_task *task_of(const char *name)
-{
-    const hepta_task *task;
-    const hepta_known_model *m;
-    for (size_t t = 0; (task = hepta_task_at(t)); t++)
-        for (size_t i = 0; (m = hepta_known_model_at(task, i)); i++)
-            if (g_str_equal(m->name, name))
-                return task;
-    return hepta_task_at(0);
 }
 
 static bool models(const arguments *args, hepta_error *err)
@@ -105,7 +113,7 @@ static bool models(const arguments *args, hepta_error *err)
     hepta_model_action action = g_str_equal(verb, "fetch") ? HEPTA_MODEL_FETCH : HEPTA_MODEL_CHECK;
     bool ok = args->count > 1 || act_on_all(action, args->json);
     for (int i = 1; i < args->count && !terminal_interrupted(); i++)
-        ok &= act(task_of(args->words[i]), args->words[i], action, args->json);
+        ok &= act(args->words[i], action, args->json);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/emit.h"
 #include "base/file.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -72,12 +73,29 @@ void output_close(output *o)
     g_free(o);
 }
 
+/* The name, and then the prediction's strings, in as many columns as the header has. */
+static void append_row(GString *row, const char *header, const char *name, const char *prediction)
+{
+    hepta_error ignored;
+    g_autoptr(json_doc) doc = json_parse(prediction, strlen(prediction), &ignored);
+    json_cursor cell = json_walk(json_root(doc));
+    table_append(row, name);
+    while ((header = strchr(header + 1, ','))) {
+        g_string_append_c(row, ',');
+        if (json_next(&cell))
+            table_append(row, json_string(cell.value, NULL));
+    }
+}
+
 static char *render(const output *o, output_form form, const char *name, const hepta_answer *answer)
 {
     GString *piece = g_string_new(NULL);
     bool solved = answer->error.status == HEPTA_OK;
     if (form == FORM_SUBMISSION) {
         g_string_append(piece, solved ? answer->prediction : o->task->empty_answer);
+    } else if (form == FORM_TABLE) {
+        append_row(piece, o->task->submission_header, name,
+                   solved ? answer->prediction : o->task->empty_answer);
     } else if (form == FORM_BARE) {
         g_string_append(piece, solved ? answer->text : "");
     } else if (form == FORM_LINES) {
@@ -106,9 +124,11 @@ static bool flush(output *o, hepta_error *err)
         g_autoptr(json_doc) kept = s->piece ? NULL : journal_get(o->journal, &s->id, err);
         if (!s->piece && !kept)
             return false;
-        bool list = is_list(o->form);
+        bool list = is_list(o->form), headed = o->form == FORM_TABLE && o->written == 0;
         g_autofree char *text =
-            g_strconcat(!list        ? ""
+            g_strconcat(headed ? o->task->submission_header : "",
+                        headed       ? "\n"
+                        : !list      ? ""
                         : o->written ? ",\n"
                                      : "[\n",
                         s->piece ? s->piece : json_string(json_get(json_root(kept), "piece"), NULL),

@@ -11,6 +11,7 @@ typedef enum {
     FORM_JSON_LINES, /* an object a line */
     FORM_JSON_LIST,  /* a list of those objects */
     FORM_SUBMISSION, /* the contest's list */
+    FORM_TABLE,      /* the contest's CSV */
     FORM_DOCUMENT,   /* the one answer's document */
     FORM_DOCUMENTS,  /* each answer's document, as the file of its name in a folder */
 } output_form;

@@ -167,7 +167,12 @@ static output_form choose_form(const run *r, const arguments *args, bool many)
     if (r->format)
         return many || (path && g_file_test(path, G_FILE_TEST_IS_DIR)) ? FORM_DOCUMENTS
                                                                        : FORM_DOCUMENT;
-    if (path && args->count == 2 && g_array_index(r->items, run_item, 0).contest)
+    bool submission = path && args->count == 2 && g_array_index(r->items, run_item, 0).contest;
+    bool as_json = path && file_has_extension(path, (const char *[]){".json", ".jsonl", NULL});
+    if (path && r->task->submission_header && !as_json &&
+        (submission || file_has_extension(path, (const char *[]){".csv", NULL})))
+        return FORM_TABLE;
+    if (submission)
         return FORM_SUBMISSION;
     if (path && file_has_extension(path, (const char *[]){".json", NULL}))
         return many ? FORM_JSON_LIST : FORM_JSON_LINES;
@@ -187,6 +192,18 @@ static void describe_file(GString *out, const char *path)
                            (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
 }
 
+/* An input may be a folder, whose own time does not change with its files'. */
+static void describe_files_within(GString *out, const char *path, const char *const *extensions)
+{
+    hepta_error ignored;
+    g_autoptr(GPtrArray) names =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? folder_list(path, extensions, &ignored) : NULL;
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *file = g_build_filename(path, names->pdata[i], NULL);
+        describe_file(out, file);
+    }
+}
+
 static void write_recipe(run *r, const arguments *args, output_form form)
 {
     g_string_printf(r->recipe, "%s %s %d\n", hepta_version(), r->task->name, form);
@@ -196,7 +213,7 @@ static void write_recipe(run *r, const arguments *args, output_form form)
         g_autoptr(GDir) files = g_dir_open(s->value, 0, NULL);
         for (const char *name; files && (name = g_dir_read_name(files));) {
             g_autofree char *path = g_build_filename(s->value, name, NULL);
-            if (g_str_has_suffix(name, ".safetensors"))
+            if (g_str_has_suffix(name, ".safetensors") || g_str_equal(name, HEPTA_TRAINING_REPORT))
                 describe_file(r->recipe, path);
         }
     }
@@ -207,6 +224,8 @@ static void identify(const run *r, run_item *item)
     g_autoptr(GString) text = g_string_new(r->recipe->str);
     g_string_append_printf(text, "%s %d\n", item->name, item->contest);
     describe_file(text, item->path);
+    describe_files_within(text, item->path, r->task->extensions);
+    describe_files_within(text, item->path, (const char *[]){".json", NULL});
     item->id = digest_of(text->str, text->len);
 }
 

@@ -1,5 +1,7 @@
 /* hepta train: adapts a task to the user's data. */
 #include "base/emit.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "kit/recipe.h"
 
@@ -14,6 +16,28 @@ static bool set_up(const char *checkout)
                         G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL,
                         &status, NULL) &&
            g_spawn_check_wait_status(status, NULL);
+}
+
+static bool print_report(const char *folder, bool as_json, hepta_error *err)
+{
+    hepta_error ignored;
+    g_autofree char *path = g_build_filename(folder, HEPTA_TRAINING_REPORT, NULL);
+    g_autoptr(json_doc) report = json_read(path, &ignored);
+    g_autoptr(GString) out = g_string_new(as_json ? "{" : "");
+    if (as_json) {
+        g_autofree char *members = report ? json_print(json_root(report)) : g_strdup("{}");
+        emit_string(out, "model", folder);
+        emit_members(out, members);
+        return terminal_print(g_string_append(out, "}\n")->str, err);
+    }
+    const char *summary = json_string(json_get(json_root(report), "summary"), NULL);
+    g_auto(GStrv) lines = g_strsplit(summary ? summary : "", "\n", -1);
+    for (char **line = lines; *line && **line; line++) {
+        text_append_line(out, *line);
+        g_string_append_c(out, '\n');
+    }
+    g_string_append_printf(out, "trained; use it with --model %s\n", folder);
+    return terminal_print(out->str, err);
 }
 
 static bool train(const arguments *args, hepta_error *err)
@@ -32,12 +56,7 @@ static bool train(const arguments *args, hepta_error *err)
             !hepta_train(set, folder, settings, &terminal_progress, err))
             return false;
     }
-    g_autoptr(GString) summary = g_string_new("{");
-    emit_string(summary, "model", folder);
-    g_string_append(summary, "}\n");
-    if (!args->json)
-        g_string_printf(summary, "trained; use it with --model %s\n", folder);
-    return terminal_print(summary->str, err);
+    return print_report(folder, args->json, err);
 }
 
 static const hepta_option *train_options(const hepta_task *task)
@@ -51,7 +70,8 @@ const command train_command = {
     .summary = "adapt a task's model to your data",
     .examples =
         "  hepta train pages data/ocr -o mine            then: hepta serve pages --model mine\n"
-        "  hepta train pages data/ocr -o more --model mine --minutes 60\n",
+        "  hepta train pages data/ocr -o more --model mine --minutes 60\n"
+        "  hepta train words dataset -o mine             in seconds; --tune fine-tunes instead\n",
     .options =
         (const hepta_option[]){
             {.name = "output", .values = "MODEL", .help = "a new or empty folder"}, {0}},

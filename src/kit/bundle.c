@@ -1,24 +1,10 @@
 #include "kit/bundle.h"
 
-#include <dlfcn.h>
-#include <glib.h>
-#include <link.h>
-#include <stdlib.h>
-
-/* The file that holds this code, with links followed. */
-static char *own_file(void)
-{
-    static const char marker;
-    Dl_info info;
-    struct link_map *map = NULL;
-    bool library = dladdr1(&marker, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
-    return realpath(library ? map->l_name : "/proc/self/exe", NULL);
-}
+#include "base/file.h"
 
 char *bundle_path(const char *name, hepta_error *err)
 {
-    g_autofree char *file = own_file();
-    g_autofree char *folder = g_path_get_dirname(file ? file : "/");
+    g_autofree char *folder = folder_of_hepta();
     /* A build tree; bin/ or lib/; lib/x86_64-linux-gnu/. */
     static const char *const ways[] = {".", "..", "../.."};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {

@@ -83,6 +83,7 @@ static bool run_with(const char *python, const char *module, const char *const *
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) line = g_strv_builder_end(builder);
 
+    g_string_truncate(w->said, 0);
     GPid child;
     int fd, status = 0;
     g_autoptr(GError) problem = NULL;

@@ -301,6 +301,24 @@ bool picture_turn(const picture *p, double degrees, picture *out, hepta_error *e
     return fail_vips(err, HEPTA_NO_MEMORY, "cannot turn the picture", "use a smaller one");
 }
 
+bool picture_resize(const picture *p, picture_box part, int width, int height, picture *out,
+                    hepta_error *err)
+{
+    *out = (picture){0};
+    if (!start(err))
+        return false;
+    g_autoptr(held_image) image = wrap(p);
+    g_autoptr(held_image) cut = NULL;
+    g_autoptr(held_image) scaled = NULL;
+    if (vips_extract_area(image, &cut, part.x, part.y, part.width, part.height, NULL) == 0 &&
+        vips_resize(cut, &scaled, (double)width / part.width, "vscale",
+                    (double)height / part.height, "kernel", VIPS_KERNEL_CUBIC, NULL) == 0 &&
+        scaled->Xsize == width && scaled->Ysize == height && compute(scaled, p->channels, out, err))
+        return true;
+    picture_clear(out);
+    return fail_vips(err, HEPTA_NO_MEMORY, "cannot scale the picture", "use a smaller one");
+}
+
 bool picture_blur(picture *p, double sigma, hepta_error *err)
 {
     if (!start(err))

@@ -28,6 +28,10 @@ bool picture_file_read(picture_file *f, int page, int channels, picture *out, he
 /* Turns a grey picture clockwise about its centre, onto a canvas that holds all of it. */
 bool picture_turn(const picture *p, double degrees, picture *out, hepta_error *err);
 
+/* Scales a part of a picture through a cubic filter, which widens as the part shrinks. */
+bool picture_resize(const picture *p, picture_box part, int width, int height, picture *out,
+                    hepta_error *err);
+
 /* A Gaussian blur, in place. */
 bool picture_blur(picture *p, double sigma, hepta_error *err);
 

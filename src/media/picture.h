@@ -23,6 +23,10 @@ static inline uint8_t *picture_row(const picture *p, int y)
     return p->pixels + (size_t)y * (size_t)p->width * (size_t)p->channels;
 }
 
+typedef struct {
+    int x, y, width, height;
+} picture_box;
+
 /* A grid of samples over a picture. Its corner is at (x, y). */
 typedef struct {
     float x, y, step;

@@ -12,14 +12,17 @@ static bool read_size(json root, const char *key, int least, int most, int *size
     return true;
 }
 
-static bool read_heads(json root, const char *key, int width, int *heads, hepta_error *err)
+static bool heads_fit(const char *key, int width, int heads, hepta_error *err)
 {
-    if (!read_size(root, key, 1, width, heads, err))
-        return false;
-    if (width % (*heads * NN_HEAD_STEP) != 0 || width / *heads > NN_HEAD_MOST)
+    if (width % (heads * NN_HEAD_STEP) != 0 || width / heads > NN_HEAD_MOST)
         return fail(err, HEPTA_BAD_MODEL, "%s: a head's width must be a multiple of %d, up to %d",
                     key, NN_HEAD_STEP, NN_HEAD_MOST);
     return true;
+}
+
+static bool read_heads(json root, const char *key, int width, int *heads, hepta_error *err)
+{
+    return read_size(root, key, 1, width, heads, err) && heads_fit(key, width, *heads, err);
 }
 
 static bool expect(json root, const char *key, const char *wanted, hepta_error *err)
@@ -47,6 +50,39 @@ bool config_whisper(json root, whisper_config *c, hepta_error *err)
            read_size(root, "decoder_ffn_dim", 1, WIDEST, &c->decoder.hidden, err) &&
            read_heads(root, "encoder_attention_heads", c->width, &c->encoder.heads, err) &&
            read_heads(root, "decoder_attention_heads", c->width, &c->decoder.heads, err);
+}
+
+/* transformers leaves out what has its default, which `size` holds at first. */
+static bool read_or_keep(json root, const char *key, int most, int *size, hepta_error *err)
+{
+    return json_get(root, key).kind == JSON_ABSENT || read_size(root, key, 1, most, size, err);
+}
+
+static bool read_siglip_stack(json root, siglip_stack *s, hepta_error *err)
+{
+    *s = (siglip_stack){12, 768, 12, 3072,
+                        (float)json_number(json_get(root, "layer_norm_eps"), 1e-6)};
+    return (json_get(root, "hidden_act").kind == JSON_ABSENT ||
+            expect(root, "hidden_act", "\"gelu_pytorch_tanh\"", err)) &&
+           read_or_keep(root, "num_hidden_layers", SIGLIP_MAX_LAYERS, &s->layers, err) &&
+           read_or_keep(root, "hidden_size", WIDEST / 8, &s->width, err) &&
+           read_or_keep(root, "intermediate_size", WIDEST, &s->hidden, err) &&
+           read_or_keep(root, "num_attention_heads", s->width, &s->heads, err) &&
+           heads_fit("num_attention_heads", s->width, s->heads, err);
+}
+
+bool config_siglip(json root, siglip_config *c, hepta_error *err)
+{
+    json vision = json_get(root, "vision_config"), text = json_get(root, "text_config");
+    *c = (siglip_config){.side = 224, .patch = 16, .vocabulary = 32000, .text_positions = 64};
+    return expect(root, "model_type", "\"siglip\"", err) &&
+           read_siglip_stack(vision, &c->vision, err) && read_siglip_stack(text, &c->text, err) &&
+           read_or_keep(vision, "image_size", 1024, &c->side, err) &&
+           read_or_keep(vision, "patch_size", 64, &c->patch, err) &&
+           (c->patch <= c->side || fail(err, HEPTA_BAD_MODEL, "patch_size is above image_size")) &&
+           read_or_keep(text, "vocab_size", MOST_TOKENS, &c->vocabulary, err) &&
+           read_or_keep(text, "max_position_embeddings", SIGLIP_MAX_POSITIONS, &c->text_positions,
+                        err);
 }
 
 /* Whether `list` is exactly `count` whole numbers from 0 to MOST_CHANNELS. */

@@ -3,22 +3,10 @@
 #include "nn/device.h"
 
 #include <dlfcn.h>
-#include <glib.h>
-#include <link.h>
 
+#include "base/file.h"
 #include "nn/backend.h"
 #include "nn/cuda/module.h"
-
-static char *module_path(void)
-{
-    Dl_info info;
-    struct link_map *self = NULL;
-    dladdr1((void *)module_path, &info, (void **)&self, RTLD_DL_LINKMAP);
-    g_autofree char *file =
-        self && *self->l_name ? g_strdup(self->l_name) : g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(file ? file : ".");
-    return g_build_filename(folder, CUDA_MODULE_FILE, NULL);
-}
 
 /* Asks the driver alone, which is far quicker than loading the module. */
 static bool has_card(hepta_error *err)
@@ -38,7 +26,8 @@ static bool has_card(hepta_error *err)
 
 static const nn_backend *find_cuda(hepta_device *found, hepta_error *err)
 {
-    g_autofree char *path = module_path();
+    g_autofree char *folder = folder_of_hepta();
+    g_autofree char *path = g_build_filename(folder, CUDA_MODULE_FILE, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         error_set(err, HEPTA_NO_DEVICE,
                   "%s is missing; build hepta where the CUDA toolkit is installed", path);

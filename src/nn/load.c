@@ -130,6 +130,18 @@ static size_t packed_bytes(nn_loader *l, const nn_matrix *m)
     return nn_failed(l->stream) ? 0 : l->device->backend->packed_bytes(l->stream, m);
 }
 
+float *nn_load_values(nn_loader *l, const char *name, nn_shape shape)
+{
+    size_t count = 1;
+    for (int i = 0; i < NN_MAX_RANK && shape.dims[i]; i++)
+        count *= (size_t)shape.dims[i];
+    float *values = staging(l, count * sizeof *values);
+    if (values && read_tensor(l, name, "", shape, values))
+        return values;
+    free(values);
+    return NULL;
+}
+
 nn_matrix nn_make_matrix(nn_loader *l, const float *values, int rows, int cols, nn_use use)
 {
     nn_matrix m = {.use = use, .rows = rows, .cols = cols};

@@ -59,6 +59,9 @@ nn_tensor nn_load_tensor(nn_loader *l, const char *name, int rows, int cols);
 
 nn_layer_norm nn_load_norm(nn_loader *l, const char *name, int cols, float epsilon);
 
+/* The tensor NAME in host memory, for the caller to work on and free; NULL after a failure. */
+float *nn_load_values(nn_loader *l, const char *name, nn_shape shape);
+
 /* Constants that the caller computed: values [rows, cols]. */
 nn_tensor nn_make_tensor(nn_loader *l, const float *values, int rows, int cols);
 nn_matrix nn_make_matrix(nn_loader *l, const float *values, int rows, int cols, nn_use use);

@@ -33,6 +33,34 @@ GString *page_open(const char *title)
     return page;
 }
 
+static void add_picture(GString *page, const char *link, const char *name, int width)
+{
+    add(page, "<a href=\"%s\"><img src=\"%s\" alt=\"%s\" width=\"%d\"></a>", link, link, name,
+        width);
+}
+
+/* An input is sound, a picture, or a folder of pictures, which are shown side by side. */
+static void add_input(GString *page, const hepta_task *task, const hepta_item *item,
+                      const char *folder)
+{
+    enum { WIDTH = 260 };
+    hepta_error ignored;
+    g_autofree char *path = g_build_filename(folder, item->name, NULL);
+    g_autofree char *link = g_uri_escape_string(path, "/", FALSE);
+    g_autoptr(GPtrArray) parts = g_file_test(item->path, G_FILE_TEST_IS_DIR)
+                                     ? folder_list(item->path, task->extensions, &ignored)
+                                     : NULL;
+    for (guint i = 0; parts && i < parts->len; i++) {
+        g_autofree char *part = g_uri_escape_string(parts->pdata[i], "/", FALSE);
+        g_autofree char *whole = g_build_filename(link, part, NULL);
+        add_picture(page, whole, item->name, MAX(WIDTH / (int)parts->len, 1));
+    }
+    if (file_has_extension(item->name, (const char *[]){".wav", NULL}))
+        add(page, "<audio controls src=\"%s\" title=\"%s\"></audio>", link, item->name);
+    else if (!parts)
+        add_picture(page, link, item->name, WIDTH);
+}
+
 void page_add_answers(GString *page, const hepta_dataset *set, const char *folder,
                       const hepta_answer *answers, const char *summary)
 {
@@ -41,15 +69,8 @@ void page_add_answers(GString *page, const hepta_dataset *set, const char *folde
         task->summary);
     for (size_t i = 0; i < hepta_dataset_count(set); i++) {
         const hepta_item *item = hepta_dataset_item(set, i);
-        g_autofree char *path = g_build_filename(folder, item->name, NULL);
-        g_autofree char *link = g_uri_escape_string(path, "/", FALSE);
-        if (file_has_extension(item->name, (const char *[]){".wav", NULL}))
-            add(page, "<tr><td><audio controls src=\"%s\" title=\"%s\"></audio>", link, item->name);
-        else if (file_has_extension(item->name, (const char *[]){".jpg", NULL}))
-            add(page, "<tr><td><a href=\"%s\"><img src=\"%s\" alt=\"%s\" width=\"260\"></a>", link,
-                link, item->name);
-        else
-            add(page, "<tr><td><a href=\"%s\">%s</a>", link, item->name);
+        add(page, "<tr><td>");
+        add_input(page, task, item, folder);
         add(page, "<td>%s<td>%s\n", item->truth,
             answers[i].text ? answers[i].text : answers[i].error.message);
     }

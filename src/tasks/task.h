@@ -16,6 +16,23 @@
         .help = "threads to use; 0 is all that the CPU affinity and quota allow" \
     }
 
+#define TASK_OPTION_PRECISION \
+    { \
+        .name = "precision", .type = HEPTA_CHOICE, .values = "int8|f32", .usual = "int8", \
+        .help = "int8 is fast, and means fp16 on a GPU; f32 is exact" \
+    }
+#define TASK_USUAL_MAX_PICTURE 128
+#define TASK_OPTION_MAX_PICTURE \
+    { \
+        .name = "max-picture", .type = HEPTA_INTEGER, .values = "N", \
+        .usual = G_STRINGIFY(TASK_USUAL_MAX_PICTURE), .least = 1, .most = 2000, \
+        .help = "million pixels in one picture or page" \
+    }
+#define TASK_OPTION_MINUTES \
+    { \
+        .name = "minutes", .type = HEPTA_NUMBER, .values = "N", .usual = "10", .least = 0.01, \
+        .most = 1e5, .help = "the time for training a network" \
+    }
 #define TASK_OPTION_SEED \
     { \
         .name = "seed", .type = HEPTA_INTEGER, .values = "N", .usual = "0", .most = 4294967295.0, \
@@ -34,6 +51,15 @@
 /* Every task with a generator has these among its synth_options. */
 #define TASK_OPTIONS_SYNTH \
     TASK_OPTION_COUNT, TASK_OPTION_SEED, TASK_OPTION_TRACK, TASK_OPTION_THREADS
+
+/* On the contest's route an oversized picture is one bad item, and no reason to refuse the request.
+ */
+static inline bool fail_item(const hepta_input *input, hepta_error *err)
+{
+    if (input->contest && err->status == HEPTA_TOO_LARGE)
+        err->status = HEPTA_BAD_INPUT;
+    return false;
+}
 
 typedef struct {
     /* Pinned models, the default first; ends with a NULL name. */
@@ -81,6 +107,10 @@ typedef bool task_synth(const options *settings, rng *r, const char *folder, dat
 typedef bool task_train(const hepta_dataset *set, const char *folder, const options *settings,
                         const hepta_progress *progress, hepta_error *err);
 
+/* Turns a submission in CSV into a JSON list with a prediction for each entry. */
+typedef GString *task_read_table(const hepta_dataset *set, const char *name, const GString *text,
+                                 GPtrArray *warnings, hepta_error *err);
+
 typedef struct {
     const char *layout; /* for messages: "a folder with asr.jsonl" */
     bool (*recognise)(const char *path);
@@ -95,6 +125,9 @@ typedef struct {
     GString *(*instance)(const dataset_entry *entry, hepta_error *err);
 
     bool (*check)(json prediction, hepta_error *err);
+    task_read_table *read_table; /* with about.submission_header */
+    /* May be NULL. Adds a string for each thing that is odd about a checked prediction. */
+    void (*review)(const dataset_entry *entry, json prediction, GPtrArray *warnings);
     /* `predictions` has one checked element for each entry, and every entry has its truth. Adds
      * members to the open object `data`, and lines to `text`; returns the accuracy. */
     double (*score)(const hepta_dataset *set, json predictions, size_t worst, GString *data,

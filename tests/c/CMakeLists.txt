@@ -20,6 +20,8 @@ add_test(NAME grid COMMAND test_grid)
 # Run by the Python tests.
 add_executable(whisper_dump whisper_dump.c)
 target_link_libraries(whisper_dump PRIVATE hepta_core)
+add_executable(siglip_dump siglip_dump.c)
+target_link_libraries(siglip_dump PRIVATE hepta_core)
 add_executable(host_program host_program.c)
 target_link_libraries(host_program PRIVATE hepta Threads::Threads)
 

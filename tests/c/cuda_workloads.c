@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "nets/convnet.h"
+#include "nets/siglip.h"
 #include "nets/whisper.h"
 #include "random_weights.h"
 
@@ -12,6 +13,8 @@ const workload workloads[] = {
     /* bands, width, vocabulary, layers, heads, tokens to decode */
     {"whisper-small, a window and 64 tokens", "whisper", {80, 768, 51865, 12, 12, 64}},
     {"whisper-small, the encoder", "whisper", {80, 768, 51865, 12, 12, 0}},
+    /* side, patch, width, layers, heads */
+    {"SigLIP base, a picture", "siglip", {224, 16, 768, 12, 12}},
     /* height, width, outputs, blocks, their kernel; then for each layer of the stem its channels,
      * kernel, stride and padding */
     // clang-format off
@@ -207,6 +210,23 @@ static void run_convnet(job *j)
     free(pixels);
 }
 
+/* From pixels on the host to vectors on the host. */
+static void run_siglip(job *j)
+{
+    static siglip_vision net;
+    const int side = j->sizes[0], width = j->sizes[2];
+    const siglip_stack stack = {j->sizes[3], width, j->sizes[4], 4 * width, 1e-6F};
+    siglip_vision_load(&net, &j->t->loader,
+                       &(siglip_config){stack, .side = side, .patch = j->sizes[1]});
+    size_t count = (size_t)j->batch * side * side * 3;
+    float *pixels = malloc(sizeof *pixels * count), *vectors = trial_extend(j->t, j->batch * width);
+    random_fill(pixels, count, 1, 1);
+    j->chain = 1;
+    while (again(j))
+        siglip_see(&net, j->t->s, pixels, j->batch, vectors);
+    free(pixels);
+}
+
 static int by_size(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -218,6 +238,7 @@ double workload_run(const workload *w, trial *t, int batch, bool timed)
     job j = {t, w->sizes, batch, timed, CHAIN};
     (strcmp(w->kind, "whisper") == 0     ? run_whisper
      : strcmp(w->kind, "convnet") == 0   ? run_convnet
+     : strcmp(w->kind, "siglip") == 0    ? run_siglip
      : strcmp(w->kind, "linear") == 0    ? run_linear
      : strcmp(w->kind, "attention") == 0 ? run_attention
                                          : run_convolve)(&j);

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const char *kind; /* tells bench/cuda.py what to make of `sizes` */
+    const char *kind; /* tells bench/gpu.py what to make of `sizes` */
     int sizes[44];
 } workload;
 

@@ -7,14 +7,6 @@
 
 extern const task pages_task, shreds_task;
 
-#define USUAL_MAX_PICTURE 128
-#define OPTION_MAX_PICTURE \
-    { \
-        .name = "max-picture", .type = HEPTA_INTEGER, .values = "N", \
-        .usual = G_STRINGIFY(USUAL_MAX_PICTURE), .least = 1, .most = 2000, \
-        .help = "million pixels in one page" \
-    }
-
 #define OPTIONS_LOOK(usual_damage) \
     {.name = "damage", \
      .type = HEPTA_CHOICE, \
@@ -25,15 +17,6 @@ extern const task pages_task, shreds_task;
         .name = "layout", .type = HEPTA_CHOICE, .values = "contest|any", .usual = "contest", \
         .help = "any adds three columns, books, bills and more fonts" \
     }
-
-/* On the contest's route an oversized picture is one bad item, and no reason to refuse the request.
- */
-static inline bool fail_item(const hepta_input *input, hepta_error *err)
-{
-    if (input->contest && err->status == HEPTA_TOO_LARGE)
-        err->status = HEPTA_BAD_INPUT;
-    return false;
-}
 
 /* solver.c */
 void *pages_work_open(const void *model, hepta_error *err);

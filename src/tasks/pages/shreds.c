@@ -198,7 +198,7 @@ const task shreds_task = {
               .summary = "the strips of a shredded page to their order",
               .route = "/surprise",
               .port = 5005,
-              .options = (const hepta_option[]){OPTION_MAX_PICTURE, TASK_OPTION_THREADS, {0}},
+              .options = (const hepta_option[]){TASK_OPTION_MAX_PICTURE, TASK_OPTION_THREADS, {0}},
               .synth_options = (const hepta_option[]){TASK_OPTIONS_SYNTH,
                                                       OPTIONS_LOOK("none"),
                                                       {.name = "strips",

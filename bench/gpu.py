@@ -1,6 +1,6 @@
 """The CUDA back end beside PyTorch in fp16 on the same card, with random weights at real sizes.
 
-    python bench/cuda.py build/cuda_check [--batches 1 4 32] [--compile]
+    python bench/gpu.py build/cuda_check [--batches 1 4 32] [--compile]
 
 Needs torch and transformers, and no download. Networks are timed from inputs on the host to answers
 on the host, and single operations in runs of 20 on the card. For an operation, the last column is
@@ -26,7 +26,7 @@ Workload = dict[str, Any]
 
 CHAIN = 20
 DEVICE = "cuda"
-NETWORKS = {"whisper", "convnet"}
+NETWORKS = {"whisper", "siglip", "convnet"}
 
 
 def noise(*shape: int) -> torch.Tensor:
@@ -101,6 +101,24 @@ def whisper(batch: int, sizes: list[int], compiled: bool = False) -> Pass:
     return run
 
 
+def siglip(batch: int, sizes: list[int], compiled: bool = False) -> Pass:
+    from transformers import SiglipVisionConfig, SiglipVisionModel
+
+    side, patch, width, layers, heads = sizes[:5]
+    config = SiglipVisionConfig(
+        image_size=side,
+        patch_size=patch,
+        hidden_size=width,
+        intermediate_size=4 * width,
+        num_hidden_layers=layers,
+        num_attention_heads=heads,
+    )
+    with torch.device(DEVICE):
+        model = SiglipVisionModel(config).half().eval()
+    net, pixels = compile_fully(model) if compiled else model, torch.rand(batch, 3, side, side)
+    return lambda: net(pixels.to(DEVICE).half()).pooler_output.cpu()
+
+
 def convnet(batch: int, sizes: list[int], compiled: bool = False) -> Pass:
     """The page reader's networks, with their norms folded in as hepta has them."""
     height, width, outputs, blocks, *kernel = sizes[:6]
@@ -134,7 +152,7 @@ def compile_fully(function: Any) -> Any:
 
 
 BUILDERS: dict[str, Callable[..., Pass]] = {
-    f.__name__: f for f in (linear, attention, convolve, whisper, convnet)
+    f.__name__: f for f in (linear, attention, convolve, whisper, siglip, convnet)
 }
 
 

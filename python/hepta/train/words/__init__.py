@@ -1,0 +1,1 @@
+"""Fine-tunes SigLIP's vision tower on Word Magic examples."""

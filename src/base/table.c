@@ -1,0 +1,120 @@
+#include "base/table.h"
+
+#include <csv.h>
+
+typedef struct {
+    GArray *rows;
+    GPtrArray *fields; /* of the row under way */
+    size_t line;
+} reading;
+
+/* Whether a cell can begin here, for a spreadsheet that splits at commas, semicolons or tabs. */
+static bool begins_cell(const char *field, const char *at)
+{
+    return at == field || strchr(",;\t\r\n", at[-1]);
+}
+
+/* Apostrophes that were there already count as part of it, so that adding one can be undone. */
+static bool is_formula(const char *text)
+{
+    text += strspn(text, "' \"");
+    return *text && strchr("=+-@", *text);
+}
+
+void table_append(GString *out, const char *field)
+{
+    g_autoptr(GString) safe = g_string_new(NULL);
+    for (const char *at = field; *at; at++) {
+        if (begins_cell(field, at) && is_formula(at))
+            g_string_append_c(safe, '\'');
+        g_string_append_c(safe, *at);
+    }
+    const char *quote = strpbrk(safe->str, ",\"\r\n") ? "\"" : "";
+    g_string_replace(safe, "\"", "\"\"", 0);
+    g_string_append_printf(out, "%s%s%s", quote, safe->str, quote);
+}
+
+static void on_field(void *bytes, size_t size, void *user)
+{
+    g_autofree char *field = g_strstrip(g_strndup(size ? bytes : "", size));
+    GString *plain = g_string_new(NULL);
+    for (const char *at = field; *at; at++)
+        if (*at != '\'' || !begins_cell(field, at) || !is_formula(at))
+            g_string_append_c(plain, *at);
+    g_ptr_array_add(((reading *)user)->fields, g_strstrip(g_string_free(plain, FALSE)));
+}
+
+static void on_row(int ending, void *user)
+{
+    reading *r = user;
+    while (r->fields->len && !*(char *)r->fields->pdata[r->fields->len - 1])
+        g_ptr_array_set_size(r->fields, (int)r->fields->len - 1);
+    if (r->fields->len == 0)
+        return;
+    g_array_append_vals(r->rows, &(table_row){r->line, r->fields}, 1);
+    r->fields = g_ptr_array_new_with_free_func(g_free);
+}
+
+static void clear_row(void *row)
+{
+    g_ptr_array_unref(((table_row *)row)->fields);
+}
+
+/* libcsv would take a tab for a space to trim, even where it parts the fields. */
+static int is_space(unsigned char c)
+{
+    return c == ' ';
+}
+
+/* Sets `unclosed` if the text ends inside quotes. */
+static GArray *split(const GString *text, char delimiter, bool *unclosed)
+{
+    reading r = {g_array_new(FALSE, FALSE, sizeof(table_row)),
+                 g_ptr_array_new_with_free_func(g_free)};
+    g_array_set_clear_func(r.rows, clear_row);
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)delimiter);
+    csv_set_space_func(&parser, is_space);
+    for (const char *line = text->str; *line;) {
+        size_t length = strcspn(line, "\n");
+        length += line[length] == '\n';
+        r.line++;
+        csv_parse(&parser, line, length, on_field, on_row, &r);
+        line += length;
+    }
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    *unclosed = csv_fini(&parser, on_field, on_row, &r) != 0;
+    csv_free(&parser);
+    g_ptr_array_unref(r.fields);
+    return r.rows;
+}
+
+static bool is_header(const table_row *row, char **names)
+{
+    bool same = row->fields->len == g_strv_length(names);
+    for (guint i = 0; same && names[i]; i++)
+        same = g_ascii_strcasecmp(row->fields->pdata[i], names[i]) == 0;
+    return same;
+}
+
+GArray *table_parse(const char *name, const GString *text, const char *header, hepta_error *err)
+{
+    g_auto(GStrv) names = g_strsplit(header, ",", -1);
+    for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
+        bool unclosed;
+        g_autoptr(GArray) rows = split(text, *delimiter, &unclosed);
+        for (guint i = 0; i < rows->len; i++) {
+            if (!is_header(&g_array_index(rows, table_row, i), names))
+                continue;
+            if (!unclosed)
+                return g_array_remove_range(g_steal_pointer(&rows), 0, i + 1);
+            error_set(err, HEPTA_BAD_INPUT, "%s: a quote after line %zu is never closed; close it",
+                      name, g_array_index(rows, table_row, rows->len - 1).line);
+            return NULL;
+        }
+    }
+    error_set(err, HEPTA_BAD_INPUT,
+              "%s: the header is missing; begin with exactly these columns: %s", name, header);
+    return NULL;
+}
