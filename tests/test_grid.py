@@ -61,6 +61,13 @@ def test_the_novice_map_is_the_contests(tmp_path):
     assert built_in[0]["map"].items() <= json.loads(path.read_text()).items()
 
 
+def test_every_player_copes_with_a_map_of_walled_in_cells(tmp_path):
+    starts = {"start_locations": [[5, 5], [5, 6], [0, 0], [9, 9]], "start_directions": [0, 1, 2, 3]}
+    path = write_lines(tmp_path / "map.json", [{"tiles": [[243] * 16] * 16} | starts])
+    players = play("hepta", *QUICK[:3], "--map", path, "--rounds", 4)["players"]
+    assert players[0]["scout"] == {"rounds": 1, "points": 5, "caught": 0}
+
+
 def test_random_play_scores_what_the_contests_environment_gives():
     scores = [player["score"] for player in play("random", "--rounds", 40000)["players"]]
     assert sum(scores) / 4 == pytest.approx(0.051, abs=0.001)

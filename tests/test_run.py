@@ -199,4 +199,4 @@ def test_the_demo_transcribes_and_its_page_opens_in_a_browser(tmp_path):
         timeout=120,
     )
     assert '<audio controls="" src="speech/sample_0.wav"' in page
-    assert "<td>The scout has reached" in html.unescape(page)
+    assert "<td><div>The scout has reached" in html.unescape(page)

@@ -145,6 +145,7 @@ def test_the_downloads_top_folder_means_test_and_split_keeps_its_answers(few, tm
     for name in ("00001", "00002"):
         shutil.copytree(few / name, top / "dataset/test" / name)
         change(top / "dataset/test" / name, correct_words=None)
+    hepta("run", "words", top, "--views", 1, "-o", top / "answers.csv")
     hepta("run", "words", top, "--views", 1, "-o", tmp_path / "out.csv")
     one_error(hepta("score", "words", top, tmp_path / "out.csv", status=1), "no right answer")
     (top / "answers.csv").write_text("ID,word1,word2,word3\n2,a,b,c\n1,d,e,f\n")

@@ -9,6 +9,7 @@ static const char style[] =
     "th,td{text-align:left;vertical-align:top;white-space:pre-line;padding:.6rem 1rem .6rem "
     "0;border-bottom:1px "
     "solid #8884}"
+    "td div{max-height:23rem;overflow:auto}"
     "iframe{width:100%;height:44rem;border:1px solid #8884;border-radius:.4rem}"
     "pre{white-space:pre-wrap;background:#8882;padding:1rem;border-radius:.4rem}";
 
@@ -71,7 +72,7 @@ void page_add_answers(GString *page, const hepta_dataset *set, const char *folde
         const hepta_item *item = hepta_dataset_item(set, i);
         add(page, "<tr><td>");
         add_input(page, task, item, folder);
-        add(page, "<td>%s<td>%s\n", item->truth,
+        add(page, "<td><div>%s</div><td><div>%s</div>\n", item->truth,
             answers[i].text ? answers[i].text : answers[i].error.message);
     }
     add(page, "</table>\n<pre>%s</pre>\n", summary);

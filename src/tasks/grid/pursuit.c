@@ -30,7 +30,6 @@ static int find_state(pursuit *p, int own, int scout, bool may_add)
     uint16_t *at = &p->index[scout][own];
     if (*at == 0 && may_add && p->count < PURSUIT_STATES) {
         p->states[p->count] = (pursuit_state){.own = (uint16_t)own, .scout = (uint16_t)scout};
-
         *at = (uint16_t)p->count++;
     }
     return *at;

@@ -187,9 +187,9 @@ bool words_read(hepta_dataset *set, hepta_error *err)
         g_canonicalize_filename(paths->len ? paths->pdata[0] : set->path, NULL);
     g_autofree char *answers_path = find_answers(first);
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) answers = answers_path ? read_answers(answers_path, ids, err) : NULL;
-    if (answers_path && !answers)
-        return false;
+    /* A file of that name may as well be a submission, and solving needs no answers. */
+    hepta_error ignored;
+    g_autoptr(GHashTable) answers = answers_path ? read_answers(answers_path, ids, &ignored) : NULL;
     for (guint i = 0; i < paths->len; i++) {
         g_autofree char *id = g_path_get_basename(paths->pdata[i]);
         add_entry(set, id, paths->pdata[i],
