@@ -55,6 +55,16 @@ int text_compare_naturally(const char *a, const char *b)
     return *x || *y ? strcmp(x, y) : strcmp(a, b);
 }
 
+static int by_nature(const void *a, const void *b)
+{
+    return text_compare_naturally(*(char *const *)a, *(char *const *)b);
+}
+
+void text_sort_naturally(GPtrArray *texts)
+{
+    g_ptr_array_sort(texts, by_nature);
+}
+
 void text_append_line(GString *out, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

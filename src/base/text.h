@@ -11,6 +11,7 @@ GString *text_read(const char *path, hepta_error *err);
 
 /* Like strcmp, but runs of digits compare as numbers. */
 int text_compare_naturally(const char *a, const char *b);
+void text_sort_naturally(GPtrArray *texts);
 
 /* Appends `text` as valid UTF-8 with control characters made spaces: one safe terminal line. */
 void text_append_line(GString *out, const char *text);

@@ -1,5 +1,6 @@
 #include "kit/embedder.h"
 
+#include "base/lock.h"
 #include "kit/vector_cache.h"
 #include "media/imaging.h"
 #include "nets/config.h"
@@ -184,7 +185,7 @@ bool embedder_see(embedder_work *w, const float *pixels, int count, float *vecto
 static bool open_text(embedder_work *w, hepta_error *err)
 {
     embedder *e = w->embedder;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&e->loading);
+    HOLD_LOCK(&e->loading);
     return (e->tokens || (e->tokens = unigram_read(e->tokenizer, e->config.vocabulary, err))) &&
            (e->text_device || (e->text_device = load_tower(e, NULL, w->threads, err))) &&
            (w->text = nn_stream_open(e->text_device, w->threads, err));

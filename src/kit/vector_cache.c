@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/lock.h"
 
 enum { MOST_IN_MEMORY = 10000, MOST_FILES = 100000 };
 
@@ -45,7 +46,7 @@ static void hold(vector_cache *c, const digest *key, const void *vector)
 bool vector_cache_get(vector_cache *c, const char *text, float *vector)
 {
     digest key = digest_of(text, strlen(text));
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&c->lock);
+    HOLD_LOCK(&c->lock);
     if (!g_hash_table_contains(c->held, key.hex)) {
         hepta_error ignored;
         g_autofree char *path = g_build_filename(c->folder, key.hex, NULL);
@@ -62,7 +63,7 @@ bool vector_cache_get(vector_cache *c, const char *text, float *vector)
 void vector_cache_put(vector_cache *c, const char *text, const float *vector)
 {
     digest key = digest_of(text, strlen(text));
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&c->lock);
+    HOLD_LOCK(&c->lock);
     hold(c, &key, vector);
     hepta_error ignored;
     if (c->files < 0) {

@@ -3,11 +3,9 @@
  * remembers its inputs gets them, and its resets, strictly in the order of their arrival. */
 #pragma once
 
+#include "base/lock.h"
 #include "server/job.h"
 #include "server/server.h"
-
-/* Holds a mutex until the end of the block. */
-#define HOLD_LOCK(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
 
 typedef struct lane lane;
 

@@ -32,11 +32,6 @@ GPtrArray *shreds_list(const char *page, hepta_error *err)
     return paths;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return text_compare_naturally(*(char *const *)a, *(char *const *)b);
-}
-
 /* The subfolders of `path` that hold slices. */
 static GPtrArray *find_pages(const char *path)
 {
@@ -47,7 +42,7 @@ static GPtrArray *find_pages(const char *path)
         if (*name != '.' && has_folder(page, SLICES))
             g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_sort(names, by_name);
+    text_sort_naturally(names);
     return names;
 }
 

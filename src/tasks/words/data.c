@@ -29,11 +29,6 @@ static bool holds(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return text_compare_naturally(*(char *const *)a, *(char *const *)b);
-}
-
 /* The paths of a folder's examples. Among examples, a numbered folder is one too, even if it has
  * lost its metadata. */
 static GPtrArray *list_examples(const char *folder)
@@ -50,7 +45,7 @@ static GPtrArray *list_examples(const char *folder)
     }
     if (!any)
         g_ptr_array_set_size(paths, 0);
-    g_ptr_array_sort(paths, by_number);
+    text_sort_naturally(paths);
     return paths;
 }
 
@@ -158,7 +153,7 @@ static bool read_from_answers(hepta_dataset *set, hepta_error *err)
     for (guint i = 0; i < paths->len; i++)
         g_hash_table_insert(folders, (char *)words_plain_id(strrchr(paths->pdata[i], '/') + 1),
                             paths->pdata[i]);
-    g_ptr_array_sort(ids, by_number);
+    text_sort_naturally(ids);
     for (guint i = 0; answers && i < ids->len; i++) {
         const char *id = words_plain_id(ids->pdata[i]), *folder = g_hash_table_lookup(folders, id);
         add_entry(set, folder ? strrchr(folder, '/') + 1 : ids->pdata[i], folder,
